@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pyimpl.errors import InputError
-from pyimpl.inputs import check_number
+from pyimpl.inputs import tail_of_level
 
 _MAX_STEPS = 200
 
@@ -43,8 +42,7 @@ def average_predictions(
     `weights` are the models' probabilities, and are rescaled to sum to 1. `df` is one number, or one per model.
     The interval is the mixture's own, with equal tails. With df ≤ 2 the sd is infinite; with df ≤ 1 there is no mean.
     """
-    if check_number(level, "level", above=0, at_most=1) == 1:
-        raise InputError("level must be below 1, such as 0.95.")
+    tail = tail_of_level(level)
     weight = np.atleast_1d(np.asarray(weights, dtype=float))
     used = weight > 0
     centre, spread = (np.atleast_2d(np.asarray(v, dtype=float))[used] for v in (location, scale))
@@ -56,7 +54,6 @@ def average_predictions(
         sd = np.sqrt(weight @ (spread**2 * freedom / (freedom - 2) + (centre - mean) ** 2))
     else:
         sd = np.full_like(mean, np.inf)
-    tail = (1 - level) / 2
     lower = mean + _lower_quantile(tail, weight, centre - mean, spread, freedom)
     upper = mean - _lower_quantile(tail, weight, mean - centre, spread, freedom)
     if freedom.min() <= 1:

@@ -98,8 +98,35 @@ def common_index(first: Any, second: Any, first_name: str, second_name: str) -> 
     return indexes[0] if indexes else pd.RangeIndex(rows[0])
 
 
+def as_positions(chosen: Any, index: pd.Index, name: str) -> np.ndarray:
+    """Some of the rows but not all, given as positions or as a boolean mask."""
+    n, positions = len(index), np.atleast_1d(_as_array(chosen, name))
+    if positions.dtype == bool and positions.ndim == 1:
+        if not isinstance(index, pd.RangeIndex) or len(positions) != n:
+            common_index(chosen, index.to_series(), name, "the data")
+        positions = np.flatnonzero(positions)
+    if not 0 < len(positions) < n:
+        raise InputError(f"{name} must hold at least one of the {n} rows and leave at least one, not {len(positions)}.")
+    if positions.ndim != 1 or positions.dtype.kind not in "iu" or positions.min() < 0 or positions.max() >= n:
+        raise InputError(f"{name} must be a boolean mask, or row positions from 0 to {n - 1}.")
+    if len(np.unique(positions)) < len(positions):
+        raise InputError(f"{name} repeats a row. For a mask, give True and False rather than 1 and 0.")
+    return positions
+
+
+def check_choice(value: Any, name: str, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
 def check_number(
-    value: Any, name: str, *, above: float = -math.inf, at_least: float = -math.inf, at_most: float = math.inf
+    value: Any,
+    name: str,
+    *,
+    above: float = -math.inf,
+    at_least: float = -math.inf,
+    below: float = math.inf,
+    at_most: float = math.inf,
 ) -> float:
     """A finite setting within its bounds."""
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
@@ -108,6 +135,7 @@ def check_number(
     for holds, bound in (
         (number > above, f"above {above:g}"),
         (number >= at_least, f"at least {at_least:g}"),
+        (number < below, f"below {below:g}"),
         (number <= at_most, f"at most {at_most:g}"),
     ):
         if not holds:
@@ -121,6 +149,11 @@ def check_whole(value: Any, name: str, *, at_least: int = 0, at_most: float = ma
     if not isinstance(value, Integral) and not number.is_integer():
         raise InputError(f"{name} must be a whole number, not {value!r}.")
     return int(number)
+
+
+def tail_of_level(level: float) -> float:
+    """The probability on each side of a central interval."""
+    return (1 - check_number(level, "level", above=0, below=1)) / 2
 
 
 def refuse_rows(column: pd.Series, offends: Any, fault: str, remedy: str) -> None:
@@ -142,7 +175,7 @@ def listed(items: Iterable[Any]) -> str:
 
 def _as_array(values: Any, name: str) -> np.ndarray:
     if np.ma.isMaskedArray(values):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     try:
         return np.asarray(values)
     except ValueError as error:

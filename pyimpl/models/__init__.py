@@ -1,0 +1,1 @@
+"""The conjugate models of the two lectures."""

@@ -1,0 +1,1 @@
+"""Kernels that keep their accuracy where the textbook formulas cancel or underflow."""
