@@ -17,6 +17,7 @@ from pyimpl.models.binomial import BetaBinomial, PointBinomial
 from pyimpl.models.normal import NormalKnownVariance
 from pyimpl.models.poisson import PoissonGamma
 from pyimpl.models.regression import LinearRegression, PolynomialRegression
+from pyimpl.polynomial import InverseGamma, OrderSelection, select_order
 from pyimpl.pvalues import PValue, predictive_pvalue
 from pyimpl.sensitivity import Sensitivity, prior_sensitivity
 
@@ -26,11 +27,13 @@ __all__ = [
     "Conditionals",
     "ImproperPriorError",
     "InputError",
+    "InverseGamma",
     "LeaveOneOut",
     "LinearRegression",
     "Model",
     "ModelComparison",
     "NormalKnownVariance",
+    "OrderSelection",
     "PValue",
     "PointBinomial",
     "PoissonGamma",
@@ -49,4 +52,5 @@ __all__ = [
     "predictive_pvalue",
     "prior_sensitivity",
     "pseudo_bayes_factor",
+    "select_order",
 ]

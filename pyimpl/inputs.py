@@ -102,8 +102,7 @@ def as_positions(chosen: Any, index: pd.Index, name: str) -> np.ndarray:
     """Some of the rows but not all, given as positions or as a boolean mask."""
     n, positions = len(index), np.atleast_1d(_as_array(chosen, name))
     if positions.dtype == bool and positions.ndim == 1:
-        if not isinstance(index, pd.RangeIndex) or len(positions) != n:
-            common_index(chosen, index.to_series(), name, "the data")
+        common_index(chosen, index.to_series(), name, "the data")
         positions = np.flatnonzero(positions)
     if not 0 < len(positions) < n:
         raise InputError(f"{name} must hold at least one of the {n} rows and leave at least one, not {len(positions)}.")

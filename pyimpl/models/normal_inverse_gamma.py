@@ -32,6 +32,7 @@ class NormalInverseGamma:
     delta2: np.ndarray
     nu0: float
     gamma0: float
+    exact_columns: bool = True  # false if they may have been computed from one another, and rounded
 
     def update(self, data: np.ndarray, n: int, power: float = 1) -> Update:
         """`data` holds extended rows [X y] with the cross-products of n observations; it too may be a batch."""
@@ -72,12 +73,13 @@ class Update:
     @cached_property
     def undetermined(self) -> np.ndarray:
         """For each column of [X y], whether neither the prior nor the data pin down its coefficient (for y, σ²)."""
-        return np.append(self.flat, self.prior.gamma0 == 0) & (self.factor.pivots < _COLLINEAR)
+        unexplained = self.factor.pivots if self.prior.exact_columns else self.factor.margins
+        return np.append(self.flat, self.prior.gamma0 == 0) & (unexplained < _COLLINEAR)
 
     @cached_property
     def diverges(self) -> np.ndarray:
         # n is power × rows, and (k / n) × n can round to just above k.
-        return self.undetermined.any(axis=-1) | (self.df <= 1e-15 * self.n)
+        return np.asarray(self.undetermined.any(axis=-1) | (self.df <= 1e-15 * self.n))
 
     def log_marginal(self) -> tuple[np.ndarray, ...]:
         nu0, gamma0, half = self.prior.nu0, self.prior.gamma0, self.df / 2

@@ -94,7 +94,8 @@ class GammaPosterior(Posterior):
         """The posterior density, with the prior's if it is proper."""
         shapes = {"prior": (self.model.shape, self.model.rate)} if self.model.proper else {}
         shapes["posterior"] = (self.shape, self.rate)
-        grids = [np.linspace(*special.gammaincinv(a, [1e-4, 0.999]) / b, 300) for a, b in shapes.values()]
+        spans = [special.gammaincinv(a, [1e-4, 0.999]) / b for a, b in shapes.values()]
+        grids = [np.linspace(low, high, 300) for low, high in spans]
         grid = np.unique(np.maximum(grids, 1e-3 * grids[-1][-1]))
         curves = {name: np.exp(-deviance(a, b * grid) - gamma_rest(a)) / grid for name, (a, b) in shapes.items()}
         return plots.densities(pd.DataFrame(curves, index=pd.Index(grid, name="rate λ")), ax)

@@ -41,7 +41,7 @@ class _Regression(Model):
     def design(self, X: Any) -> tuple[np.ndarray, pd.Index]:
         """The extended rows of the design matrix at these predictors, and their labels."""
 
-    def _prepare(self, design: np.ndarray, names: list[Any]) -> None:
+    def _prepare(self, design: np.ndarray, names: list[Any], *, exact_columns: bool) -> None:
         if not 0 < len(names) <= _MAX_COLUMNS:
             raise InputError(f"A regression takes 1 to {_MAX_COLUMNS} columns, not {len(names)}.")
         delta2 = [
@@ -51,7 +51,8 @@ class _Regression(Model):
         mean = [check_number(value, "mean") for value in _by_column(self.mean, names, "mean", default=0.0)]
         nu0, gamma0 = check_number(self.nu0, "nu0", at_least=0), check_number(self.gamma0, "gamma0", at_least=0)
         object.__setattr__(self, "_design", design)
-        object.__setattr__(self, "_prior", NormalInverseGamma(names, np.array(mean), np.array(delta2), nu0, gamma0))
+        prior = NormalInverseGamma(names, np.array(mean), np.array(delta2), nu0, gamma0, exact_columns)
+        object.__setattr__(self, "_prior", prior)
 
     @property
     def proper(self) -> bool:
@@ -134,7 +135,8 @@ class LinearRegression(_Regression):
         if self.intercept and "intercept" in predictors.columns:
             raise InputError("X already has a column 'intercept'. Drop it or pass intercept=False.")
         object.__setattr__(self, "_columns", predictors.columns)
-        self._prepare(self.design(predictors)[0], ["intercept"] * self.intercept + list(predictors.columns))
+        names = ["intercept"] * bool(self.intercept) + list(predictors.columns)
+        self._prepare(self.design(predictors)[0], names, exact_columns=False)
 
     def check(self, y: Any) -> pd.Series:
         return label_rows(as_vector(y), y, self.X, "X")
@@ -153,7 +155,7 @@ class PolynomialRegression(_Regression):
 
     def __post_init__(self) -> None:
         order = check_whole(self.order, "order", at_most=MAX_ORDER)
-        self._prepare(self.design(self.x)[0], [f"x^{k}" for k in range(order + 1)])
+        self._prepare(self.design(self.x)[0], [f"x^{k}" for k in range(order + 1)], exact_columns=True)
 
     def check(self, y: Any) -> pd.Series:
         return label_rows(as_vector(y), y, self.x if np.ndim(self.x) else [self.x], "x")

@@ -32,6 +32,11 @@ class Factor:
         return np.abs(np.diagonal(self.second, axis1=-2, axis2=-1) / np.diagonal(self.whitener, axis1=-2, axis2=-1))
 
     @cached_property
+    def margins(self) -> np.ndarray:
+        """The same, but as a share of the largest term in that explanation, which is what sets its rounding."""
+        return np.abs(np.diagonal(self.second, axis1=-2, axis2=-1)) / np.abs(self.whitener).max(axis=-2)
+
+    @cached_property
     def second_inverse(self) -> np.ndarray:
         return np.linalg.inv(self.second)
 
@@ -63,12 +68,12 @@ def factorise(rows: np.ndarray, weights: np.ndarray) -> Factor:
     weighted = rows[0] * weights[..., None]
     scale = _power_of_two(np.abs(weighted).max(axis=-2))
     weighted /= scale[..., None, :]
-    first = np.linalg.qr(weighted, mode="r")
+    first = _triangle(weighted)
     norms = _power_of_two(np.linalg.norm(first, axis=-2))
     floor = np.broadcast_to(_FLOOR * np.eye(first.shape[-1]), first.shape)
-    whitener = np.linalg.inv(np.linalg.qr(np.concatenate([first / norms[..., None, :], floor], axis=-2), mode="r"))
+    whitener = np.linalg.inv(_triangle(np.concatenate([first / norms[..., None, :], floor], axis=-2)))
     whitened = _whiten(rows, scale * norms, whitener) * weights[..., None]
-    return Factor(scale * norms, whitener, np.linalg.qr(whitened, mode="r"))
+    return Factor(scale * norms, whitener, _triangle(whitened))
 
 
 def compress(rows: np.ndarray) -> np.ndarray:
@@ -83,6 +88,14 @@ def compress(rows: np.ndarray) -> np.ndarray:
         correction = (factor.second - _accurate_product(triangle, factor.whitener)) @ inverse
         triangle = _two_sum(triangle[0], triangle[1] + correction)
     return triangle * factor.scale
+
+
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    """R of the QR. A tall matrix goes block by block, which keeps the work in the cache."""
+    if matrix.shape[-2] > _BLOCK >= 8 * matrix.shape[-1]:
+        blocks = np.split(matrix, range(_BLOCK, matrix.shape[-2], _BLOCK), axis=-2)
+        return _triangle(np.concatenate([_triangle(block) for block in blocks], axis=-2))
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _whiten(rows: np.ndarray, scale: np.ndarray, whitener: np.ndarray) -> np.ndarray:
