@@ -19,12 +19,26 @@ from pyimpl.models.poisson import PoissonGamma
 from pyimpl.models.regression import LinearRegression, PolynomialRegression
 from pyimpl.polynomial import InverseGamma, OrderSelection, select_order
 from pyimpl.pvalues import PValue, predictive_pvalue
+from pyimpl.selection import (
+    BernoulliInclusion,
+    BetaBinomialInclusion,
+    ConvergenceError,
+    GPrior,
+    RidgePrior,
+    Selection,
+    UniformInclusion,
+    select_variables,
+)
 from pyimpl.sensitivity import Sensitivity, prior_sensitivity
 
 __all__ = [
     "BayesFactor",
+    "BernoulliInclusion",
     "BetaBinomial",
+    "BetaBinomialInclusion",
     "Conditionals",
+    "ConvergenceError",
+    "GPrior",
     "ImproperPriorError",
     "InputError",
     "InverseGamma",
@@ -41,7 +55,10 @@ __all__ = [
     "Posterior",
     "Prediction",
     "Replicates",
+    "RidgePrior",
+    "Selection",
     "Sensitivity",
+    "UniformInclusion",
     "bayes_factor",
     "compare_models",
     "fractional_bayes_factor",
@@ -53,4 +70,5 @@ __all__ = [
     "prior_sensitivity",
     "pseudo_bayes_factor",
     "select_order",
+    "select_variables",
 ]

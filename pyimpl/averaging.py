@@ -85,6 +85,7 @@ def _lower_quantile(
         inside = ((newton > low[active]) & (newton < high[active])) | (newton == x[active])
         moved = np.where(inside, newton, (low[active] + high[active]) / 2)
         unsettled = np.abs(moved - x[active]) > resolution[active] + 2 * np.spacing(np.abs(moved))
+        unsettled &= ~inside | (np.abs(excess) > 1e-9 * tail)  # from so close, one Newton step is exact
         x[active] = moved
         active = active[unsettled]
     raise ArithmeticError("The predictive interval did not converge.")

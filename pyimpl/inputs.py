@@ -142,6 +142,11 @@ def check_number(
     return number
 
 
+def store_number(settings: object, name: str, **bounds: float) -> None:
+    """Checks a field of a frozen dataclass and makes it a double: a float32 would drag arithmetic down to its level."""
+    object.__setattr__(settings, name, check_number(getattr(settings, name), name, **bounds))
+
+
 def check_whole(value: Any, name: str, *, at_least: int = 0, at_most: float = math.inf) -> int:
     """A whole-number setting within its bounds."""
     number = check_number(value, name, at_least=at_least, at_most=at_most)

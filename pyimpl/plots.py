@@ -93,7 +93,7 @@ def fits(x: pd.Series, y: pd.Series, grid: np.ndarray, predictions: Mapping[str,
             ax.fill_between(grid, prediction.lower, prediction.upper, color=_BLUE, alpha=0.12, linewidth=0)
     ax.scatter(x, y, s=14, color="black", zorder=3, rasterized=len(x) > _MAX_POINTS)
     if spread := y.max() - y.min():  # an overfitted curve may leave the frame, but must not flatten the data
-        ax.set_ylim(y.min() - 0.5 * spread, y.max() + 0.5 * spread)
+        ax.set_ylim(y.min() - 0.3 * spread, y.max() + 0.3 * spread)
     ax.legend(frameon=False, fontsize="small")
     return ax
 

@@ -15,7 +15,7 @@ from pyimpl import plots
 from pyimpl.averaging import Prediction, average_predictions
 from pyimpl.comparison import ModelComparison, weigh_evidence
 from pyimpl.errors import ImproperPriorError
-from pyimpl.inputs import as_vector, check_number, check_whole, refuse_rows
+from pyimpl.inputs import as_vector, check_number, check_whole, refuse_rows, store_number
 from pyimpl.models.normal_inverse_gamma import NormalInverseGamma, Update
 from pyimpl.models.regression import MAX_ORDER, PolynomialRegression
 from pyimpl.numerics.least_squares import compress, factorise
@@ -37,8 +37,8 @@ class InverseGamma:
     scale: float
 
     def __post_init__(self) -> None:
-        check_number(self.shape, "shape", above=0, at_most=1000)
-        check_number(self.scale, "scale", above=0)
+        store_number(self, "shape", above=0, at_most=1000)
+        store_number(self, "scale", above=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +101,17 @@ class OrderSelection(ModelComparison):
 
     def plot_sensitivity(self, delta2: Any = None, ax: Axes | None = None) -> Axes:
         """How a vaguer prior hands the win to order 0."""
-        table = self.sensitivity(np.logspace(-2, 16, 91) if delta2 is None else delta2)
-        return plots.curves(table.rename_axis("δ²"), "probability", ax)
+        if delta2 is None:
+            decades = next((k for k in range(8, 40, 4) if self.sensitivity(10.0**k).iloc[0, 0] > 0.99), 40)
+            delta2 = np.logspace(-2, decades, 100)
+        return plots.curves(self.sensitivity(delta2).rename_axis("δ²"), "probability", ax)
 
     def plot_fits(self, orders: Sequence[int] | None = None, ax: Axes | None = None) -> Axes:
-        """The model average with its 95% interval, beside single orders: by default the best and the largest."""
+        """The fits of these orders, or else the model average and the best. The first gets a 95% interval."""
         x, y = self._problem.x, self._problem.y
         grid = np.linspace(x.min(), x.max(), 150)
-        shown = sorted({self.best, len(self.prior) - 1}) if orders is None else orders
-        predictions = {"average": self.predict(grid)} | {f"order {k}": self.predict(grid, order=k) for k in shown}
+        shown = [None, self.best] if orders is None else orders
+        predictions = {"average" if k is None else f"order {k}": self.predict(grid, order=k) for k in shown}
         return plots.fits(x, y, grid, predictions, ax)
 
 

@@ -13,7 +13,7 @@ from scipy import special
 
 from pyimpl import plots
 from pyimpl.errors import ImproperPriorError, InputError
-from pyimpl.inputs import as_counts, check_number, check_whole, refuse_rows, tail_of_level
+from pyimpl.inputs import as_counts, check_whole, refuse_rows, store_number, tail_of_level
 from pyimpl.model import Conditionals, Model, Posterior, Replicates, Terms
 from pyimpl.models.row_settings import at_rows, label_rows, sum_of_others
 from pyimpl.numerics.beta_integral import beta_integral, draw_logits, log_beta_mass
@@ -92,9 +92,10 @@ class BetaBinomial(_Binomial):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_number(self.a, "a", at_least=0)
-        check_number(self.b, "b", at_least=0)
-        check_number(self.upper, "upper", above=check_number(self.lower, "lower", at_least=0), at_most=1)
+        store_number(self, "a", at_least=0)
+        store_number(self, "b", at_least=0)
+        store_number(self, "lower", at_least=0)
+        store_number(self, "upper", above=self.lower, at_most=1)
         if self.truncated and not self.proper:
             raise InputError("A truncated beta prior needs a and b above 0.")
 
@@ -149,7 +150,7 @@ class PointBinomial(_Binomial):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_number(self.theta, "theta", above=0, below=1)
+        store_number(self, "theta", above=0, below=1)
 
     def update(self, y: np.ndarray, rows: np.ndarray) -> PointPosterior:
         return PointPosterior(0, 0, self)

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import special
 
 from pyimpl.errors import ImproperPriorError, InputError
-from pyimpl.inputs import as_vector, check_number, listed, refuse_rows, tail_of_level
+from pyimpl.inputs import as_vector, listed, refuse_rows, store_number, tail_of_level
 from pyimpl.model import Conditionals, Model, Posterior, Replicates, Terms
 from pyimpl.models.row_settings import at_rows, label_rows
 from pyimpl.numerics.tails import LogTails, chi_square_discrepancy_tails, normal_tails
@@ -32,13 +32,13 @@ class NormalKnownVariance(Model):
     _labels: pd.Index = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        check_number(self.mean, "mean")
-        check_number(self.sigma2, "sigma2", above=0)
+        store_number(self, "mean")
+        store_number(self, "sigma2", above=0)
         if self.tau2 != math.inf:
-            check_number(self.tau2, "tau2", at_least=0)
+            store_number(self, "tau2", at_least=0)
         if self.groups is not None and (np.ndim(self.groups) != 1 or len(self.groups) == 0):
             raise InputError("groups must be one column with a label for each row, such as table['subject'].")
-        groups = pd.Series(["mean"] if self.groups is None else self.groups)
+        groups = pd.Series(["mu"] if self.groups is None else self.groups)
         groups = groups.rename("groups") if groups.name is None else groups
         refuse_rows(groups, groups.isna(), "is missing", "Give every row a group.")
         codes, labels = pd.factorize(groups)
@@ -54,7 +54,9 @@ class NormalKnownVariance(Model):
         return 1 if self.proper else len(self._labels)
 
     def check(self, y: Any) -> pd.Series:
-        return label_rows(as_vector(y), y, self.groups, "groups")
+        observations = label_rows(as_vector(y), y, self.groups, "groups")
+        refuse_rows(observations, observations.abs() > 1e150, "is too large to square", "Rescale it.")
+        return observations
 
     def log_marginal(self, y: np.ndarray, rows: np.ndarray, power: float) -> Terms:
         sets, groups = len(rows), len(self._labels)

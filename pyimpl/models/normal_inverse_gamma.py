@@ -36,18 +36,18 @@ class NormalInverseGamma:
 
     def update(self, data: np.ndarray, n: int, power: float = 1) -> Update:
         """`data` holds extended rows [X y] with the cross-products of n observations; it too may be a batch."""
-        columns = len(self.mean) + 1
-        prior = np.eye(columns)
-        prior[:-1, -1] = self.mean
-        pseudo = np.broadcast_to(np.moveaxis(extended(prior), 0, -3), (*data.shape[1:-2], 2, columns, columns))
-        rows = np.concatenate([data, np.moveaxis(pseudo, -3, 0)], axis=-2)
-        weights = np.empty((*self.delta2.shape[:-1], rows.shape[-2]))
-        weights[..., :-columns] = math.sqrt(power)
-        weights[..., -columns:-1] = self.delta2**-0.5
-        weights[..., -1] = math.sqrt(self.gamma0)
-        update = Update(self, factorise(rows, weights), power * n)
+        prior_rows, prior_weights = self.as_rows()
+        rows = np.concatenate([data, extended(np.broadcast_to(prior_rows, data.shape[1:-2] + prior_rows.shape))], -2)
+        data_weights = np.full((*self.delta2.shape[:-1], data.shape[-2]), math.sqrt(power))
+        update = Update(self, factorise(rows, np.concatenate([data_weights, prior_weights], -1)), power * n)
         update.refuse_lost_precision()
         return update
+
+    def as_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The prior as rows of [X y] and their weights: one that observes each coefficient, and one for γ0."""
+        rows = np.eye(len(self.mean) + 1)
+        rows[:-1, -1] = self.mean
+        return rows, np.insert(self.delta2**-0.5, len(self.mean), math.sqrt(self.gamma0), axis=-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +98,20 @@ class Update:
     def residuals(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """y − Xμ for extended rows [X y], and a matrix W with W Wᵀ = X Σ Xᵀ."""
         solved = self.factor.solve(rows)
-        last = self.factor.second[..., -1, -1] / self.factor.whitener[..., -1, -1] * self.factor.scale[..., -1]
-        return solved[..., -1] * last[..., None], solved[..., :-1]
+        return solved[..., -1] * self.root_sum_of_squares[..., None], solved[..., :-1]
+
+    def downdates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Given all the fitted rows [X y]: each one's residual, and 1 less its leverage in the space of X and y."""
+        basis = self.factor.solve(rows)
+        leverage = (basis**2).sum(axis=1)
+        remaining, near_one = 1 - leverage, np.flatnonzero(leverage > 0.99)
+        if near_one.size:
+            # H is a projection, so H_ii (1 − H_ii) = Σ_j≠i H_ij², which does not cancel.
+            prior_rows, weights = self.prior.as_rows()
+            hat = basis[near_one] @ np.vstack([basis, self.factor.solve(extended(prior_rows)) * weights[:, None]]).T
+            hat[np.arange(len(near_one)), near_one] = 0
+            remaining[near_one] = (hat**2).sum(axis=1) / leverage[near_one]
+        return basis[:, -1] * self.root_sum_of_squares, remaining
 
     def fitted(self, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Xμ for extended rows X, and W as above."""

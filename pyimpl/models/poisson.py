@@ -12,7 +12,7 @@ from scipy import special
 
 from pyimpl import plots
 from pyimpl.errors import ImproperPriorError
-from pyimpl.inputs import as_counts, as_vector, check_number, refuse_rows, tail_of_level
+from pyimpl.inputs import as_counts, as_vector, refuse_rows, store_number, tail_of_level
 from pyimpl.model import Conditionals, Model, Posterior, Replicates, Terms
 from pyimpl.models.row_settings import at_rows, label_rows, sum_of_others
 from pyimpl.numerics.saddle_point import deviance, factorial_rest, gamma_rest, log_poisson
@@ -35,8 +35,8 @@ class PoissonGamma(Model):
     _exposure: np.ndarray = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        check_number(self.shape, "shape", at_least=0)
-        check_number(self.rate, "rate", at_least=0)
+        store_number(self, "shape", at_least=0)
+        store_number(self, "rate", at_least=0)
         exposure = as_vector(self.exposure, "exposure")
         refuse_rows(exposure, exposure <= 0, "is not positive", "Drop rows without exposure.")
         object.__setattr__(self, "_exposure", exposure.to_numpy(copy=True))

@@ -24,8 +24,8 @@ from pyimpl.numerics.tails import LogTails, chi_square_discrepancy_tails, studen
 MAX_ORDER = 30
 _MAX_COLUMNS = 2000
 _BATCH_VALUES = 2**18
-# Leaving a row out subtracts its share from 1. Where less than this remains, too few digits do.
-_SAFE_DOWNDATE = 1e-4
+# Where a row's leverage is closer to 1 than this, taking the row out of the fit leaves too few digits.
+_SAFE_DOWNDATE = 1e-9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,13 +77,12 @@ class _Regression(Model):
         df = update.df - 1
         if df <= 0:
             return Conditionals(*np.full((4, len(y)), np.nan))
-        error, spread = update.residuals(self.data(y, everything))
-        free = 1 - (spread**2).sum(axis=1)
-        remaining = free - (error / update.root_sum_of_squares) ** 2
+        error, remaining = update.downdates(self.data(y, everything))
+        free = remaining + (error / update.root_sum_of_squares) ** 2  # 1 − the usual leverage
         with np.errstate(divide="ignore", invalid="ignore"):
             residual, scale = error / free, update.root_sum_of_squares * np.sqrt(remaining / df) / free
         mean = y - residual
-        # The shares add up to the number of columns at most, so only that many rows can need a fit of their own.
+        # Leverages add up to the number of columns at most, so only that many rows can need a fit of their own.
         for i in np.flatnonzero(remaining < _SAFE_DOWNDATE):
             others = self._prior.update(self.data(y, np.delete(everything, i)), len(y) - 1)
             if others.diverges:

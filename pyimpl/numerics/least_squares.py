@@ -28,13 +28,13 @@ class Factor:
 
     @cached_property
     def pivots(self) -> np.ndarray:
-        """|diag R| / scale: roughly, the share of each column that the earlier ones leave unexplained."""
-        return np.abs(np.diagonal(self.second, axis1=-2, axis2=-1) / np.diagonal(self.whitener, axis1=-2, axis2=-1))
+        """diag R / scale: roughly, the share of each column that the earlier ones leave unexplained."""
+        return np.diagonal(self.second, axis1=-2, axis2=-1) / np.diagonal(self.whitener, axis1=-2, axis2=-1)
 
     @cached_property
     def margins(self) -> np.ndarray:
         """The same, but as a share of the largest term in that explanation, which is what sets its rounding."""
-        return np.abs(np.diagonal(self.second, axis1=-2, axis2=-1)) / np.abs(self.whitener).max(axis=-2)
+        return np.diagonal(self.second, axis1=-2, axis2=-1) / np.abs(self.whitener).max(axis=-2)
 
     @cached_property
     def second_inverse(self) -> np.ndarray:
@@ -46,7 +46,9 @@ class Factor:
 
 
 def extended(matrix: np.ndarray) -> np.ndarray:
-    return np.stack([matrix, np.zeros_like(matrix)])
+    parts = np.zeros((2, *matrix.shape))
+    parts[0] = matrix
+    return parts
 
 
 def extended_powers(x: np.ndarray, order: int) -> np.ndarray:
@@ -91,11 +93,12 @@ def compress(rows: np.ndarray) -> np.ndarray:
 
 
 def _triangle(matrix: np.ndarray) -> np.ndarray:
-    """R of the QR. A tall matrix goes block by block, which keeps the work in the cache."""
+    """R of the QR, with a positive diagonal. A tall matrix goes block by block, to stay in the cache."""
     if matrix.shape[-2] > _BLOCK >= 8 * matrix.shape[-1]:
         blocks = np.split(matrix, range(_BLOCK, matrix.shape[-2], _BLOCK), axis=-2)
         return _triangle(np.concatenate([_triangle(block) for block in blocks], axis=-2))
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
+    return triangle * np.copysign(1, np.diagonal(triangle, axis1=-2, axis2=-1))[..., None]
 
 
 def _whiten(rows: np.ndarray, scale: np.ndarray, whitener: np.ndarray) -> np.ndarray:

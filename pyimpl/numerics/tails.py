@@ -10,11 +10,11 @@ import numpy as np
 from scipy import special
 
 from pyimpl.numerics.beta_integral import log_beta_mass
-from pyimpl.numerics.quadrature import graded_rule
+from pyimpl.numerics.quadrature import panel_rule
 
 _NEGLIGIBLE = -45.0
 _BLOCK = 2**15
-_RAY = np.exp(0.4j * np.pi)
+_DIRECTIONS = np.exp(1j * np.pi * np.linspace(0.25, 0.75, 9))
 
 
 class LogTails(NamedTuple):
@@ -61,7 +61,7 @@ def summed_tails(
             terms = log_mass(counts)
             lower = np.logaddexp(lower, _log_sum(terms[counts <= observed]))
             upper = np.logaddexp(upper, _log_sum(terms[counts >= observed]))
-    return LogTails(min(0.0, lower), min(0.0, upper))
+    return LogTails(min(0.0, float(lower)), min(0.0, float(upper)))
 
 
 def chi_square_discrepancy_tails(
@@ -70,34 +70,59 @@ def chi_square_discrepancy_tails(
     """P(χ²_n ≤ T) and P(χ²_n ≥ T), where T is the observed discrepancy of a normal model under its posterior.
 
     T = ρ² rest + Σ_j ‖ρ shift_j + √variance_j z_j‖², with z_j standard normal in `repeats[j]` dimensions and
-    ρ² ~ χ²_df / df. The moment generating function of χ²_n − T is inverted along a ray from its saddle point.
+    ρ² ~ χ²_df / df. Each tail is a contour integral of M(s) / s, with M the moment generating function of χ²_n − T.
     """
     if not variance.any() and rest + shift2.sum() == 0:
         return LogTails(-math.inf, 0.0)
 
-    def log_integrand(s: np.ndarray) -> np.ndarray:
-        stretch = 2 * s[:, None] * variance
-        fixed = s * (rest + (shift2 / (1 + stretch)).sum(axis=1))
-        mixed = fixed if df == math.inf else df / 2 * special.log1p(2 * fixed / df)
-        return -n / 2 * special.log1p(-2 * s) - special.log1p(stretch) @ repeats / 2 - mixed - np.log(sign * s)
+    def log_tail(sign: int) -> float:
+        def log_integrand(s: np.ndarray) -> np.ndarray:
+            stretch = 2 * s[:, None] * variance
+            fixed = s * (rest + (shift2 / (1 + stretch)).sum(axis=1))
+            mixed = fixed if df == math.inf else df / 2 * special.log1p(2 * fixed / df)
+            return -n / 2 * special.log1p(-2 * s) - special.log1p(stretch) @ repeats / 2 - mixed - np.log(sign * s)
 
-    sign = 1 if rest + shift2.sum() + variance @ repeats > n else -1  # the smaller tail, as the means tell
-    with np.errstate(all="ignore"):
-        saddle = sign * _minimum(lambda size: log_integrand(sign * size), 0.5 if sign > 0 else 1e300)
-        peak = log_integrand(np.array([saddle]))[0]
-        distances = abs(saddle) * 2.0 ** np.arange(-60, 140)
-        fall = log_integrand(saddle + _RAY * distances) - peak
-    width = distances[np.argmax(np.abs(fall) > 0.25)]
-    end = 2 * distances[fall.real + np.log(distances / width) > _NEGLIGIBLE][-1]
-    nodes, weights = graded_rule(width, end)
-    area = (_RAY * np.exp(log_integrand(saddle + _RAY * nodes) - peak) @ weights).imag / np.pi
-    return _from_one_tail(min(0.0, peak + math.log(area)), is_upper=sign > 0)
+        with np.errstate(all="ignore"):
+            saddle = sign * _minimum(lambda size: log_integrand(sign * size), 0.5 if sign > 0 else 1e200)
+            return min(0.0, _log_contour_integral(log_integrand, saddle))
+
+    # The larger tail has to be the complement, and the means are only a first guess at which that is.
+    sign = 1 if rest + shift2.sum() + variance @ repeats > n else -1
+    guess = log_tail(sign)
+    return (
+        _from_one_tail(guess, is_upper=sign > 0) if guess < -0.1 else _from_one_tail(log_tail(-sign), is_upper=sign < 0)
+    )
+
+
+def _log_contour_integral(log_integrand: Callable[[np.ndarray], np.ndarray], saddle: float) -> float:
+    """log of Im ∫ exp(log_integrand) ds / π, from a real saddle point up to infinity. All singularities are real.
+
+    Any rising path gives the same value. This one turns downhill at each step, so that the integrand hardly oscillates.
+    """
+    peak = float(log_integrand(np.array([saddle]))[0])
+    if peak < -1e11:  # the integrand is all rounding, and its width no longer shows in ten digits of the log
+        return peak
+    heights = abs(saddle) * 2.0 ** np.arange(-60, 1)
+    change = np.abs(log_integrand(saddle + 1j * heights) - peak)
+    width = length = heights[np.argmax(change > 0.1)]
+    path, level = [saddle, saddle + 1j * width], log_integrand(np.array([saddle + 1j * width]))[0]
+    while level.real - peak + math.log(path[-1].imag / width) > _NEGLIGIBLE:
+        ends = path[-1] + length * _DIRECTIONS
+        levels = log_integrand(ends)
+        best = np.argmin(levels.real)
+        if abs(levels[best] - level) > 4:
+            length /= 3
+        else:
+            path.append(ends[best])
+            level, length = levels[best], min(1.5 * length, ends[best].imag)
+    nodes, weights = panel_rule(np.array(path))
+    return peak + math.log((np.exp(log_integrand(nodes) - peak) @ weights).imag / np.pi)
 
 
 def _minimum(function: Callable[[np.ndarray], np.ndarray], limit: float) -> float:
     """Where a convex function of x in (0, limit) is least. It is NaN or infinite outside its domain."""
-    low, high = 1e-12, limit
-    for _ in range(12):
+    low, high = 1e-200, limit
+    for _ in range(16):
         grid = np.geomspace(low, high, 33)
         values = function(grid)
         inside = np.logical_and.accumulate(np.isfinite(values))

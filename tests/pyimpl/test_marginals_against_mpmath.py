@@ -164,6 +164,7 @@ SMALL = {
     "haldane": (beta(2, 2), beta(0, 0), COUNTS + 1, TRIALS + 2),
     "halves": (beta(1, 1, upper=0.5), beta(1, 1, lower=0.5), COUNTS, TRIALS),
     "narrow interval": (beta(0.02, 3, upper=0.2), beta(2, 0.1, 0.4, 0.401), COUNTS, TRIALS),
+    "tiny shape": (beta(3e-4, 130, upper=0.9), beta(1, 1), np.zeros(3), TRIALS[:3]),
     "point": (beta(1, 1, upper=0.5), point(0.3), COUNTS, TRIALS),
     "beta, counts of 1e9": (beta(1, 9), point(0.5), BILLIONS, 2e9),
     "truncated, counts of 1e9": (beta(1, 1, upper=0.5), beta(1, 1, lower=0.5), BILLIONS[:3], 2e9),
@@ -175,6 +176,7 @@ SMALL = {
     "regression": (polynomial(2, 3, mean=0.5, linear=True), polynomial(0, 1, linear=True), NOISE[:6], COUNTS),
     "regression, reference prior": (polynomial(1, INF, 0, 0), polynomial(0, INF, 0, 0), NOISE[:6], UNIFORM[:6]),
     "regression, p > n": (polynomial(7, 1e12), polynomial(5, 10), NOISE[:5], 3 * UNIFORM[:5]),
+    "regression, leverages near 1": (polynomial(5, 1e4), polynomial(5, 1e6), NOISE[:5], [-2, -1, 0.5, 1, 2]),
     "regression, collinear": (polynomial(4, 1e16), polynomial(1, 1), NOISE[:6], GROUPS[:6] % 2 + 1),
     "regression, one wild value": (polynomial(1, 1), polynomial(0, 1), [*NOISE[:5], 1e9], UNIFORM[:6]),
     "regression, offset by 1e8": (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -64,6 +64,7 @@ def test_swapping_the_models_inverts_the_factor(y, shape, rate):
 
 @quick
 @given(counts, positive, positive)
+@example([10, 0], 1.0, 1.0)  # a leverage near 1
 def test_closed_form_leave_one_out_matches_refits(y, a, b):
     y, position = np.array(y, dtype=float), np.arange(len(y))
     for model in [

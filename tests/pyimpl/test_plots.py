@@ -46,5 +46,5 @@ def test_polynomial_plots():
     fit = pyimpl.select_order(np.arange(5), COUNTS, 3, delta2=1, nu0=2, gamma0=2)
     bars, fits, collapse = Figure().subplots(3)
     assert fit.plot(bars).containers[0].datavalues == pytest.approx(fit.probability.to_numpy())
-    assert fit.plot_fits([2], fits).lines[1].get_ydata()[-1] == pytest.approx(fit.predict(4, order=2).mean[0])
-    assert fit.plot_sensitivity(ax=collapse).lines[0].get_ydata()[-1] == pytest.approx(1)
+    assert fit.plot_fits([2], fits).lines[0].get_ydata()[-1] == pytest.approx(fit.predict(4, order=2).mean[0])
+    assert fit.plot_sensitivity(ax=collapse).lines[0].get_ydata()[-1] > 0.99

@@ -101,3 +101,21 @@ def test_a_tail_of_too_many_terms_is_simulated():
 def test_a_seed_repeats_the_result():
     first, again, other = (pyimpl.predictive_pvalue(MODELS[0], Y, "chi_square", rng=seed) for seed in (1, 1, 2))
     assert first == again != other
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(st.floats(0, 4), st.floats(-3, 3), st.floats(-1, 4))
+def test_the_exact_discrepancy_holds_for_few_training_rows_and_many_test_rows(log_rows, log_spread, log_nu0):
+    """With the coefficient pinned at 0, it is an F test of the held-out variance."""
+    rows, spread, nu0 = round(10**log_rows), 10**log_spread, 10**log_nu0
+    model = pyimpl.PolynomialRegression(np.zeros(rows + 1), 0, delta2=1e-40, nu0=nu0, gamma0=nu0)
+    reference = stats.f(rows, nu0 + 1)
+    for tail, expected in (("lower", reference.cdf(spread**2)), ("upper", reference.sf(spread**2))):
+        result = pyimpl.predictive_pvalue(model, [1] + [spread] * rows, "chi_square", tail, train=[0])
+        assert result.p == pytest.approx(expected, rel=1e-9, abs=1e-250)
+
+
+def test_the_exact_discrepancy_holds_for_an_unseen_group_with_a_vague_prior():
+    model = pyimpl.NormalKnownVariance(0, 1e12, 1, groups=[0, 1])
+    result = pyimpl.predictive_pvalue(model, [0, 0], "chi_square", train=[0])
+    assert result.p == pytest.approx(2 / math.pi * math.atan(1e-6), rel=1e-9, abs=0)

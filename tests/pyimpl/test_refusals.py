@@ -51,6 +51,7 @@ BAD_CALLS = {
     "upper must be above 0.5": lambda: BetaBinomial(1, 1, lower=0.5, upper=0.5),
     "truncated beta prior needs": lambda: BetaBinomial(0, 1, upper=0.5),
     "theta must be below 1": lambda: pyimpl.PointBinomial(1),
+    "'crashes' is too large to square": lambda: NormalKnownVariance(0, 1, 1).posterior(Y * 1e200),
     "'groups' is missing in row 1": lambda: NormalKnownVariance(0, 1, 1, groups=["p", None]),
     "groups must be one column": lambda: NormalKnownVariance(0, 1, 1, groups="subject"),
     "'b' is missing in row 'w'": lambda: LinearRegression(TABLE.replace(0.1, np.nan), **PROPER),
@@ -119,6 +120,21 @@ def test_under_a_proper_prior_copied_columns_add_their_variances_and_zero_column
     padded = LinearRegression(TABLE.assign(copy=TABLE["a"], one=1, zero=0), **PROPER)
     merged = LinearRegression(TABLE, delta2={"intercept": 2, "a": 2, "b": 1}, nu0=2, gamma0=2)
     assert pyimpl.bayes_factor(padded, merged, Y).log_bf == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda v: PoissonGamma(v, v),
+        lambda v: BetaBinomial(v, v, lower=v, trials=9),
+        lambda v: pyimpl.PointBinomial(v, trials=9),
+        lambda v: NormalKnownVariance(v, v, v),
+        lambda v: LinearRegression(TABLE, delta2=v, nu0=v, gamma0=v),
+    ],
+)
+def test_single_precision_settings_do_not_lower_the_precision(model):
+    single = np.float32(0.3)
+    assert pyimpl.log_evidence(model(single), Y) == pyimpl.log_evidence(model(float(single)), Y)
 
 
 def test_a_table_without_columns_is_the_intercept_alone():

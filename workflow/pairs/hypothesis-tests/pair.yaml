@@ -31,4 +31,5 @@ datasets:
   - {name: balanced, simulate: "simulate.py:balanced", count: 10}
   - {name: large-counts, simulate: "simulate.py:large_counts", count: 15}
   - {name: tiny-tails, simulate: "simulate.py:tiny_tails", count: 15}
+  - {name: lopsided, simulate: "simulate.py:lopsided", count: 10}
 story: story.py

@@ -33,6 +33,11 @@ def tiny_tails(rng: np.random.Generator) -> Simulated:
     return _tosses(rng.integers(200, 600, 2), 0.9, rng)
 
 
+def lopsided(rng: np.random.Generator) -> Simulated:
+    """Thousands of heads and a few dozen tails, where the Bayes factors underflow and only the logs are left."""
+    return _tosses(rng.integers(1500, 2500, 2), 0.992, rng)
+
+
 def _tosses(n: np.ndarray, theta: float, rng: np.random.Generator) -> Simulated:
     priors = {name: rng.uniform(0.3, 12) for name in ("alpha0", "beta0", "alpha1", "beta1")}
     priors |= {"theta0": rng.uniform(0.3, 0.7), "prior_odds": 10 ** rng.uniform(-1, 1), "xi": rng.normal()}

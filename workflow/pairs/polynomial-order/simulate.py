@@ -7,7 +7,7 @@ Simulated = tuple[pd.DataFrame, dict[str, float]]
 
 
 def typical(rng: np.random.Generator) -> Simulated:
-    return _curve(rng.uniform(-2, 2, rng.integers(8, 20)), rng.integers(4), 4, rng)
+    return _curve(rng.uniform(-2, 2, rng.integers(8, 20)), int(rng.integers(4)), 4, rng)
 
 
 def pure_noise(rng: np.random.Generator) -> Simulated:

@@ -22,9 +22,29 @@ def story(case: Case) -> Iterator[Section]:
     x, y = data.iloc[:, 0], data.iloc[:, 1]
     prior = {name: settings[name] for name in ("delta2", "nu0", "gamma0")}
     fit = pyimpl.select_order(x, y, settings["max_order"], **prior)
+    yield _overfitting(case, x, y, fit.best)
     yield _orders(case, fit)
     yield _vague(case, fit)
     yield _prediction(case, pyimpl.leave_one_out(pyimpl.PolynomialRegression(x, fit.best, **prior), y))
+
+
+def _overfitting(case: Case, x: pd.Series, y: pd.Series, best: int) -> Section:
+    largest = case.parameters["max_order"]
+    loose = pyimpl.select_order(x, y, largest, delta2=1e8, nu0=1e-8, gamma0=1e-8)
+    orders = sorted({0, best, largest})
+    figure = Figure(figsize=(7, 2.8), layout="constrained")
+    for order, axes in zip(orders, figure.subplots(1, len(orders), sharey=True, squeeze=False)[0], strict=True):
+        loose.plot_fits([order], axes).label_outer()
+    misses = [f"{np.sqrt(np.mean((y - loose.predict(x, order=k).mean) ** 2)):.3g} at order {k}" for k in orders]
+    return Section(
+        title="Overfitting",
+        question=f"Which polynomial explains these {len(case.data)} points?{SOURCES.get(case.name, '')}",
+        formulas=[r"Y = \sum_{i=0}^{M} \beta_i X^i + \sigma V, \quad V \sim N(0, 1)"],
+        figure=figure,
+        caption="Fits and 95% intervals under a prior so vague (δ² = 1e8) that it hardly restrains the curves.",
+        answer=f"The root mean square residual is {', '.join(misses)}. It keeps falling as the order grows, even when "
+        "the curve is following noise, so it cannot choose the order.",
+    )
 
 
 def _orders(case: Case, fit: pyimpl.OrderSelection) -> Section:
@@ -33,16 +53,15 @@ def _orders(case: Case, fit: pyimpl.OrderSelection) -> Section:
     fit.plot_fits(ax=left)
     fit.plot(right)
     return Section(
-        title="Which order?",
-        question=f"Which polynomial explains these {len(case.data)} points?{SOURCES.get(case.name, '')}",
+        title="The probability of each order",
+        question=f"Which order does the evidence choose, with δ² = {case.parameters['delta2']:g}?",
         formulas=[
             r"\pi(D \mid H_M) = \frac{\Gamma(\frac{\nu_0 + n}{2}) \, \gamma_0^{\nu_0 / 2} \, |\Sigma_M|^{1/2}}"
             r"{\Gamma(\frac{\nu_0}{2}) \, \pi^{n/2} \, \delta^{M + 1}}"
             r"\left(\gamma_0 + y^T y - \mu_M^T \Sigma_M^{-1} \mu_M\right)^{-(\nu_0 + n)/2}"
         ],
         figure=figure,
-        caption="Left: the average over orders with its 95% interval, the best order and the largest, which has most "
-        "room to follow the noise. Right: each order's probability.",
+        caption="Left: the average over orders with its 95% interval, and the best order. Right: the probabilities.",
         answer=f"Order {fit.best} is the most probable, at {fit.probability[fit.best]:.3g}. The lecture prints the "
         "exponent as (ν0 + n)/2 + 1; both sides use the right one, (ν0 + n)/2.",
     )
