@@ -24,7 +24,7 @@ from pyimpl.selection.prediction import NEGLIGIBLE, Mixture
 from pyimpl.selection.priors import CoefficientPrior, GPrior, ModelPrior, UniformInclusion
 from pyimpl.selection.problem import Problem, pose
 from pyimpl.selection.result import KeptModels, Selection
-from pyimpl.selection.running import available_cores, serial_blas
+from pyimpl.selection.running import default_threads, serial_blas
 
 # In a plan's rough seconds: with no largest size, these admit 30 and 40 free variables.
 _AUTO_LIMIT = 10.0
@@ -65,7 +65,7 @@ def select_variables(
     keep = None if keep is None else check_whole(keep, "keep", at_least=1, at_most=_MOST_KEPT)
     sweeps = None if sweeps is None else check_whole(sweeps, "sweeps", at_least=256, at_most=10**7)
     chains = check_whole(chains, "chains", at_least=2, at_most=64)
-    threads = available_cores() if threads is None else check_whole(threads, "threads", at_least=1)
+    threads = default_threads() if threads is None else check_whole(threads, "threads", at_least=1)
     problem = pose(X, y, prior, model_prior, intercept, forced, max_size)
 
     if method == "exact" and problem.hyperprior:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,13 +18,16 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _QUIET_SECONDS = 2
+# Each thread has a workspace of its own, of up to 70 MB.
+_MOST_THREADS_UNASKED = 4
 
 
 class Progress(tqdm):
     """Appears on a terminal only, and only once the work has proved long."""
 
-    # tqdm's monitor thread would outlive the call, and a process with threads is not safe to fork.
+    # tqdm's monitor thread would outlive the call, and its default lock would be shared with forked children.
     monitor_interval = 0
+    _lock = threading.RLock()
 
     def __init__(self, total: int, unit: str) -> None:
         super().__init__(total=total, unit=f" {unit}", unit_scale=True, delay=_QUIET_SECONDS, leave=False, disable=None)
@@ -41,8 +45,9 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def default_threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_THREADS_UNASKED)
 
 
 def run_in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
