@@ -11,8 +11,8 @@ import pyimpl
 from rparity.story import Case, Printed, Section
 
 SOURCES = {
-    "lecture": "The scores are simulated from the lecture's model, as it gives none.",
-    "misspecified": "The scores are simulated with an error that grows with IQ, which the model does not allow.",
+    "lecture-1": "The scores are simulated from the lecture's model, as it gives none.",
+    "misspecified-1": "The scores are simulated with an error that grows with IQ, which the model does not allow.",
     "morley": "Michelson's 1879 measurements of the speed of light (R's morley), with each experiment as a subject.",
 }
 
@@ -41,7 +41,7 @@ def story(case: Case) -> Iterator[Section]:
         caption="Under the model the points form a level band, with about 4.6% of them beyond the dotted lines.",
         table=pd.DataFrame([(case.r[name], values[name]) for name in rows.values()], list(rows), ["R", "Python"]),
         answer=_reading(held_out),
-        printed=_printed(case) if case.name == "lecture" else (),
+        printed=_printed(case) if case.name == "lecture-1" else (),
     )
 
 
