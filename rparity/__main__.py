@@ -1,0 +1,5 @@
+"""`python -m rparity`."""
+
+from rparity.cli.main import main
+
+main()

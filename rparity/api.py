@@ -1,0 +1,197 @@
+"""Comparisons from Python: in a test, a script or a notebook. One warm R serves all calls."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rparity.comparison.record import PairRecord, QuantityRecord, Verdict
+from rparity.comparison.trial import Trial
+from rparity.errors import RparityError, choices
+from rparity.pairs.model import Function, Source, file_and_function
+from rparity.pairs.study import Overrides, Study, study_of_file, study_of_programs
+from rparity.report.terminal import pair_text
+from rparity.runs.programs import Programs
+from rparity.steps.checking import check
+from rparity.story import Case
+from rparity.values.from_python import table_from_python
+from rparity.values.tree import UnsupportedValueError
+from rparity.values.wire import encode_table
+
+__all__ = ["Result", "RparityError", "compare", "run_pair"]
+
+_KEPT_CASES = 20
+_REFERENCE_KEYS = {
+    "inputs": "inputs",
+    "outputs": "outputs",
+    "r_packages": "packages",
+    "r_version": "version",
+    "r_python": "python",
+}
+_lock = threading.Lock()
+_warm: dict[int, Programs] = {}
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """True only if the two sides agree. Printed, it reads as `rparity check` does."""
+
+    record: PairRecord
+    _examples: Path | None = None
+    _trials: Mapping[str, Trial] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.record.verdict
+
+    def __bool__(self) -> bool:
+        return self.verdict == "agree"
+
+    def __repr__(self) -> str:
+        return pair_text(self.record, self._examples)
+
+    def quantity(self, name: str) -> QuantityRecord:
+        return _named({quantity.name: quantity for quantity in self.record.quantities}, name, "quantity")
+
+    def case(self, dataset: str = "data") -> Case:
+        """One of the first 20 data sets, with both sides' results."""
+        from rparity.report.cases import case_of
+
+        data, r, python = _named(self._trials, dataset, "data set with results")
+        return case_of(data.table, data.name, data.parameters, r.result, python.result)
+
+    def assert_agree(self) -> Result:
+        __tracebackhide__ = True
+        if not self:
+            raise AssertionError(repr(self))
+        return self
+
+
+def compare(
+    reference: str | Path,
+    port: Callable | str | Path,
+    data: Any = (),
+    *,
+    name: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    monte_carlo: Sequence[str] | str = (),
+    out: str | Path | None = None,
+    record: str | Path | None = None,
+    baseline: str | Path | None = None,
+    shrink: bool = True,
+    **options: Any,
+) -> Result:
+    """Compare an R function (`"file.R"` or `"file.R:name"`) or script with a Python callable or file.
+
+    `data` is a DataFrame, a file, a pair file's `datasets` entry, or a list of those. `options` are `inputs`,
+    `outputs`, `r_packages`, `r_version`, `r_python`, or any top-level key of a pair file, such as `rtol`.
+    A difference is a result, while bad arguments raise RparityError.
+    """
+    quantities = {key: dict(settings) for key, settings in options.pop("quantities", {}).items()}
+    for key in [monte_carlo] if isinstance(monte_carlo, str) else monte_carlo:
+        quantities.setdefault(key, {})["monte_carlo"] = True
+    r_options = {key: options.pop(option) for option, key in _REFERENCE_KEYS.items() if option in options}
+    if "rtol" in options:
+        options.setdefault("reason", "Set by the caller.")
+    overrides = Overrides(
+        _sources(data), dict(parameters or {}), r_options, quantities, options | ({"name": name} if name else {})
+    )
+    study = study_of_programs(
+        file_and_function(reference), Function.of(port) if callable(port) else file_and_function(port), overrides
+    )
+    return _run(study, out, record, baseline, shrink)
+
+
+def run_pair(
+    pair: str | Path,
+    *,
+    data: Any = (),
+    datasets: Sequence[str] = (),
+    parameters: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    record: str | Path | None = None,
+    baseline: str | Path | None = None,
+    shrink: bool = True,
+) -> Result:
+    """Run a pair file or a built-in pair: on all its data sets, on those named in `datasets`, or on other `data`."""
+    study = study_of_file(pair, Overrides(_sources(data), dict(parameters or {})))
+    # The command would run the pair as its file has it.
+    command = () if parameters or _sources(data) else study.command
+    return _run(replace(study, command=command, selected=tuple(datasets)), out, record, baseline, shrink)
+
+
+def _sources(data: Any) -> list[Any]:
+    items = data if isinstance(data, list | tuple) else [data]
+    sources = []
+    for number, item in enumerate(items, 1):
+        if isinstance(item, str | Path | Mapping):
+            sources.append(item)
+        elif hasattr(item, "columns") and hasattr(item, "items"):
+            try:
+                sources.append(
+                    Source.of("data" if len(items) == 1 else f"data-{number}", encode_table(table_from_python(item)))
+                )
+            except UnsupportedValueError as error:
+                raise RparityError(f"The data cannot reach R unchanged: {error}.") from None
+        else:
+            raise RparityError(f"The data must be a pandas DataFrame or a file, not a {type(item).__name__}.")
+    return sources
+
+
+def _run(
+    study: Study, out: str | Path | None, record: str | Path | None, baseline: str | Path | None, shrink: bool
+) -> Result:
+    from rparity.storage.output_folder import OutputFolder, writing_to
+
+    study = replace(study, baseline=Path(baseline) if baseline else None)
+    with (
+        _programs() as programs,
+        writing_to(OutputFolder(Path(out)) if out else None) as folder,
+        tempfile.TemporaryDirectory(prefix="rparity-") as scratch,
+    ):
+        if folder:
+            folder.begin()
+        checked = check(
+            [study], study.reproduce(), programs, Path(scratch), folder, Path(record) if record else None, shrink=shrink
+        )
+        if checked.run.error:
+            raise RparityError(checked.run.error)
+        trials = zip(range(_KEPT_CASES), checked.shards[0].all_trials(), strict=False)
+        kept = {trial.dataset.name: trial for _, trial in trials if trial.r.result and trial.python.result}
+    for account in checked.recorded:
+        print(account)
+    return Result(checked.run.pairs[0], checked.examples, kept)
+
+
+@contextmanager
+def _programs() -> Iterator[Programs]:
+    # By process, since a fork must not speak to its parent's workers.
+    with _lock:
+        process = os.getpid()
+        if process not in _warm or _warm[process].first_workers.is_closed:
+            _warm[process] = Programs(share_search_path=True)
+        programs = _warm[process]
+        programs.drop_changed()
+        try:
+            yield programs
+        finally:
+            programs.put_aside()
+
+
+@atexit.register
+def _close() -> None:
+    if programs := _warm.pop(os.getpid(), None):
+        programs.close()
+
+
+def _named(items: Mapping[str, Any], name: str, noun: str) -> Any:
+    if name not in items:
+        raise RparityError(f"There is no {noun} named '{name}'. {choices(name, items)}")
+    return items[name]

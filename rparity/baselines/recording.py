@@ -1,0 +1,111 @@
+"""Recording a baseline. It takes effect in one rename, so an interrupted recording leaves the old one whole."""
+
+import gzip
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from rparity.baselines.baseline import Baseline
+from rparity.baselines.format import (
+    BLOCK_DATASETS,
+    BLOCKS,
+    FORMAT,
+    MANIFEST,
+    checksum_of,
+    folder_of,
+    r_folder,
+    request_of,
+)
+from rparity.baselines.overview import Overview
+from rparity.comparison.movement import movement_between
+from rparity.comparison.trial import Trial
+from rparity.errors import RparityError, counted, listed
+from rparity.pairs.study import Study
+from rparity.report.words import movement_line
+from rparity.steps.usage import Usage
+from rparity.storage.files import locked_folder, pack_items, write_bytes
+from rparity.storage.fingerprints import digest, project_files
+
+
+def record_baseline(study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], r: Usage) -> str:
+    """Returns an account of what was recorded and what moved."""
+    folder = folder_of(study, baselines)
+    if failed := [trial.dataset.name for trial in trials() if not _is_recordable(trial)]:
+        raise RparityError(f"Nothing was recorded for {study.name}: R gave no result for {listed(failed, 5)}.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked_folder(folder):
+        _refuse_foreign(folder)
+        moved = _what_moved(study, baselines, trials)
+        overview = Overview(study.pair)
+        blocks = list(_write_blocks(folder, overview.noting(trials())))
+        program = str(study.pair.reference.file)
+        manifest = {
+            "format": FORMAT,
+            "about": "R's results for one pair, recorded by rparity. Do not edit: record it again.",
+            "request": request_of(study),
+            "files": project_files((file for file in r.own_files if file != program), r_folder(study)),
+            "default_r": not (study.pair.reference.version or study.pair.reference.python),
+            "r": r.facts,
+            "overview": overview.lines(),
+            "blocks": blocks,
+        }
+        manifest["checksum"] = checksum_of(manifest)
+        write_bytes(
+            folder / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False).encode() + b"\n", durable=True
+        )
+        for path in (*folder.glob(BLOCKS), *folder.glob(".*.partial")):
+            if path.name not in {block["file"] for block in blocks}:
+                path.unlink()
+    return "\n  ".join(
+        [f"Recorded {counted(sum(block['datasets'] for block in blocks), 'data set')} in {folder}.", *moved]
+    )
+
+
+def _is_recordable(trial: Trial) -> bool:
+    """R's refusal of stress data is a result too."""
+    return bool(trial.r.result or (trial.dataset.is_stress and trial.r.fault and trial.r.fault.kind == "error"))
+
+
+def _refuse_foreign(folder: Path) -> None:
+    manifest = folder / MANIFEST
+    if manifest.exists() and not any(folder.glob(BLOCKS)) and b"rparity" not in manifest.read_bytes():
+        raise RparityError(f"{manifest} was not written by rparity, so it will not be replaced. Choose another folder.")
+
+
+def _write_blocks(folder: Path, trials: Iterator[Trial]) -> Iterator[dict[str, Any]]:
+    while True:
+        buffer, count = io.BytesIO(), 0
+        with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as file:
+            for trial in islice(trials, BLOCK_DATASETS):
+                pack_items([trial[:2]], file)  # type: ignore[arg-type]
+                count += 1
+                if file.tell() > 64 << 20:
+                    break
+        if not count:
+            return
+        sha256 = digest(buffer.getvalue())
+        name = BLOCKS.replace("*", sha256[:12])
+        write_bytes(folder / name, buffer.getvalue(), durable=True)
+        yield {"file": name, "datasets": count, "sha256": sha256}
+
+
+def _what_moved(study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]]) -> list[str]:
+    try:
+        earlier = Baseline(study, baselines)
+        stored = {dataset.name: (digest(dataset.table), outcome) for dataset, outcome in earlier.entries()}
+    except RparityError:
+        return ["There was no readable baseline before."]
+    lines = [f"Since the last recording, {change}." for change in earlier.changes()]
+    now = {trial.dataset.name: digest(trial.dataset.table) for trial in trials()}
+    for words, names in {
+        "New data sets": [name for name in now if name not in stored],
+        "Dropped data sets": [name for name in stored if name not in now],
+        "Data sets with other data": [name for name in now if name in stored and stored[name][0] != now[name]],
+    }.items():
+        lines += [f"{words}: {listed(names, 5)}."] if names else []
+    both = (Trial(t.dataset, stored[t.dataset.name][1], t.r) for t in trials() if t.dataset.name in stored)
+    movements = movement_between(study, both, exactly=True)
+    return lines + ([f"Moved: {movement_line(movement)}" for movement in movements] or ["None of R's results moved."])

@@ -1,0 +1,35 @@
+"""Parses the command line and reports errors. Each command's module is imported only when it runs."""
+
+import importlib
+import os
+import signal
+import sys
+import traceback
+from typing import NoReturn
+
+from rparity.cli.arguments import parse
+from rparity.errors import RparityError, explained
+
+_COULD_NOT_COMPARE = 2
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The harness does no linear algebra, and starting a pool of threads for it takes time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(words: list[str]) -> int:
+    """The exit status. Nothing that goes wrong may end in 0, or in 1, which means that the sides differ."""
+    arguments = parse(words)
+    try:
+        return importlib.import_module(f"rparity.cli.{arguments.command}").execute(arguments)
+    except (Exception, KeyboardInterrupt) as error:
+        if not isinstance(error, RparityError | OSError | MemoryError | KeyboardInterrupt):
+            traceback.print_exc()
+        print(f"rparity: {explained(error)}", file=sys.stderr)
+        return _INTERRUPTED if isinstance(error, KeyboardInterrupt) else _COULD_NOT_COMPARE

@@ -1,0 +1,47 @@
+"""`rparity run`."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from rparity.cli.showing import show
+from rparity.cli.studies import command_of, studies_of
+from rparity.pairs.loading import built_in_names
+from rparity.pipeline.job import usage_by_step
+from rparity.pipeline.launch import launch, prepare
+from rparity.pipeline.plan import Plan
+from rparity.pipeline.products import discard_stale, products_of
+from rparity.report.summary import read_summary
+from rparity.steps.checking import available_cores, record_baselines, refuse_partial_recording
+from rparity.storage.output_folder import OutputFolder, writing_to
+
+_DRY_RUN = {"-n", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--report", "--summary", "--list-rules"}
+
+
+def execute(arguments: Namespace) -> int:
+    with writing_to(OutputFolder(arguments.out)):
+        plan = plan_of(arguments)
+        refuse_partial_recording(plan.studies, arguments.record)
+        has_work = discard_stale(plan)
+        if has_work or arguments.snakemake:
+            if has_work and _DRY_RUN.isdisjoint(arguments.snakemake):
+                prepare(plan)
+            plan.save()
+            if not launch(plan, arguments.cores or available_cores(), arguments.profile, arguments.snakemake):
+                print("Snakemake made no report, so there is no verdict.")
+                return 2
+        finished = (
+            [(plan.shards(key), usage_by_step(plan.shards(key), products_of(plan, key))["r"]) for key in plan.by_key]
+            if arguments.record
+            else []
+        )
+        recorded, error = record_baselines(finished, arguments.record)
+        run = replace(read_summary(plan.out), error=error)
+    return show(run, arguments.out / "minimal", recorded, arguments.out)
+
+
+def plan_of(arguments: Namespace) -> Plan:
+    studies = studies_of(arguments, [[pair] for pair in dict.fromkeys(arguments.pairs or built_in_names())])
+    return Plan(
+        studies, command_of(arguments, arguments.pairs), arguments.out.resolve(), Path.cwd(), arguments.shard_size
+    )

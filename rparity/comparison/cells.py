@@ -1,0 +1,118 @@
+"""One side's values for one quantity, in a form that can be compared."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rparity.values.from_python import as_vector
+from rparity.values.tree import NA_DOUBLE, NA_INTEGER, OPAQUE, SECONDS_PER, Value, is_r_na, labels_of
+
+Labels = tuple[list[str] | None, ...]
+
+
+class Cells(NamedTuple):
+    """`values` is flat, in column order: doubles, or objects for the kind "text".
+
+    The other kinds are "number", "whole" (integer or logical) and "time" (seconds since 1970). `labels` has an entry
+    for each axis, or is empty if no axis has any.
+    """
+
+    values: np.ndarray
+    shape: tuple[int, ...]
+    kind: str = "number"
+    labels: Labels = ()
+    levels: list[str] | None = None
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.values.reshape(self.shape, order="F")
+
+    @property
+    def missing(self) -> np.ndarray:
+        return np.equal(self.values, None) if self.kind == "text" else np.isnan(self.values)  # type: ignore[call-overload]
+
+    def position(self, at: int) -> str:
+        """Where a value is, by label or else counting from 1 as R does."""
+        if self.values.size == 1 and not self.labels:
+            return ""
+        indices = np.unravel_index(at, self.shape, order="F")
+        labels = self.labels or (None,) * len(self.shape)
+        return f"[{', '.join(repr(axis[i]) if axis else str(i + 1) for i, axis in zip(indices, labels, strict=True))}]"
+
+    def spelled(self, at: int, digits: int = 7) -> str:
+        value = self.values[at]
+        if self.kind == "text":
+            return "NA" if value is None else f"{value!r:.200}"
+        if np.isnan(value):
+            return "NA" if is_r_na(self.values[at : at + 1])[0] else "NaN"
+        if self.kind == "time" and abs(value) < 1e12:
+            return str(np.datetime64(round(value * 1e6), "us")).removesuffix(".000000").removesuffix("T00:00:00")
+        return f"{value:.{max(digits, 10 if self.kind == 'whole' else 0)}g}".replace("inf", "Inf")
+
+    def described(self) -> str:
+        if self.values.size == 1:
+            return self.spelled(0)
+        return f"{' × '.join(map(str, self.shape))} values"
+
+
+def cells_of(value: Value) -> Cells | None:
+    """None if the value is no array: a stand-in, or a list whose items differ in shape or type."""
+    kind, data, attributes = value
+    if kind == "double" and not attributes:
+        return Cells(data, data.shape)
+    if kind == "null":
+        return Cells(np.empty(0), (0,))
+    if kind == "list":
+        return _stacked(value)
+    if OPAQUE in value.classes:
+        return None
+    shape = tuple(attributes["dim"].data.tolist()) if "dim" in attributes else (len(data),)
+    labels: Labels = tuple(map(labels_of, attributes["dimnames"].data)) if "dimnames" in attributes else ()
+    if not any(labels):
+        labels = (value.names,) if value.names and len(shape) == 1 else ()
+    if kind == "text":
+        return Cells(np.array(data, object), shape, "text", labels)
+    if "levels" in attributes:
+        levels = labels_of(attributes["levels"]) or []
+        texts = np.array([None, *levels], object)[np.where(data == NA_INTEGER, 0, data)]
+        return Cells(texts, shape, "text", labels, levels)
+    if kind == "complex":
+        parts = (*(labels or (None,) * len(shape)), ["real", "imaginary"])
+        return Cells(np.concatenate([data.real, data.imag]), (*shape, 2), "number", parts)
+    numbers, classes = value.as_doubles(), value.classes
+    if "Date" in classes or "POSIXct" in classes:
+        return Cells(numbers * (86400 if "Date" in classes else 1), shape, "time", labels)
+    if "difftime" in classes:
+        return Cells(numbers * SECONDS_PER[attributes["units"].data[0]], shape, "number", labels)
+    return Cells(numbers, shape, "number" if kind == "double" else "whole", labels)
+
+
+def all_missing(kind: str, like: Cells) -> Cells:
+    values = np.full(like.values.size, None if kind == "text" else NA_DOUBLE, object if kind == "text" else float)
+    return like._replace(values=values, kind=kind)
+
+
+def _stacked(value: Value) -> Cells | None:
+    """A data frame's items are its columns, and any other list's are its rows."""
+    is_frame = "data.frame" in value.classes
+    if not is_frame and (vector := as_vector(value.data)):
+        cells = cells_of(vector)
+        return cells and cells._replace(labels=(value.names,) if value.names else ())
+    items = [cells_of(item) for item in value.data]
+    parts = [item for item in items if item]
+    if (
+        not parts
+        or len(parts) < len(items)
+        or len({(part.shape, part.kind == "text", part.kind == "time") for part in parts}) > 1
+    ):
+        return None
+    first = parts[0]
+    if not is_frame and any(part.labels != first.labels for part in parts):
+        return None
+    array = np.stack([part.array for part in parts], axis=-1 if is_frame else 0)
+    inner = first.labels or (None,) * len(first.shape)
+    labels = (value.row_names, *inner[1:], value.names) if is_frame else (value.names, *inner)
+    kind = first.kind if all(part.kind == first.kind for part in parts) else "number"
+    return Cells(array.ravel(order="F"), array.shape, kind, labels if any(labels) else ())

@@ -1,0 +1,164 @@
+"""From a finished account to the record: each quantity's verdict, and the pair's."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from rparity.comparison.comparison import DRAWS, Comparison
+from rparity.comparison.record import Incident, PairRecord, Provenance, QuantityRecord, worst_verdict
+from rparity.comparison.tally import Tally
+from rparity.data.dataset import Dataset
+from rparity.diagnosis.conditions import Conditions
+from rparity.errors import choices, counted, listed
+from rparity.pairs.model import covers
+from rparity.pairs.study import Study
+
+_RANDOM_ADVICE = (
+    "R drew random numbers, and no seed makes NumPy draw the same ones: "
+    "use --monte-carlo {name} to compare within Monte Carlo error, or --replay-draws to hand R's draws to the port."
+)
+
+
+def conclude(
+    study: Study, comparison: Comparison, datasets: Callable[[], Iterable[Dataset]], provenance: Provenance
+) -> PairRecord:
+    """`datasets` streams the study's data again, should it be needed to say where a quantity fails."""
+    pair = study.pair
+    conditions = Conditions(comparison.names, datasets)
+    random = sum(tally.settings.monte_carlo for tally in comparison.tallies.values())
+    rate = study.false_alarm_rate / max(random, 1)
+    quantities = [_quantity(study, comparison, tally, conditions, rate) for tally in comparison.tallies.values()]
+    quantities = _with_likely_names(quantities) + _divergence(study, comparison)
+    faults = comparison.faults.listed(study.reproduce)
+    if comparison.compared:
+        faults += _unused_settings(study, comparison)
+    if not faults and not any(quantity.verdict != "known_difference" for quantity in quantities):
+        reason = "every quantity is a known difference" if quantities else "no data set gave a quantity on both sides"
+        faults.append(Incident("pair", "nothing_compared", f"nothing was shown to agree: {reason}"))
+    verdicts = [quantity.verdict for quantity in quantities] + ["error"] * len(faults)
+    return PairRecord(
+        name=study.name,
+        verdict=worst_verdict(verdicts),
+        datasets=comparison.compared,
+        values_compared=sum(quantity.values_compared for quantity in quantities),
+        quantities=quantities,
+        title=f"{pair.title} ({study.variant})" if pair.title and study.variant else pair.title,
+        description=pair.description,
+        groups=dict(comparison.groups),
+        faults=faults,
+        warnings=comparison.warnings.listed(),
+        refused_by_both=comparison.refusals.listed(),
+        not_compared=list(comparison.left_out),
+        command=study.reproduce(),
+        provenance=replace(provenance, data_sha256=comparison.data_hash.hexdigest()),
+    )
+
+
+def _quantity(
+    study: Study, comparison: Comparison, tally: Tally, conditions: Conditions, rate: float
+) -> QuantityRecord:
+    settings = tally.settings
+    finding = tally.conclude(rate) if hasattr(tally, "conclude") else None
+    numbers = tally.numbers
+    record = QuantityRecord(
+        name=tally.name,
+        verdict="differ" if tally.differing else "agree",
+        max_rel_error=tally.max_rel_error,
+        values_compared=tally.values,
+        datasets=len(numbers),
+        datasets_differing=len(tally.differing),
+        rtol=tally.rule.rtol,
+        atol=tally.rule.atol,
+        reason=settings.reason or (study.pair.reason if settings.rtol is None else ""),
+        invariance=settings.invariance,
+        known_difference=settings.known_difference,
+        monte_carlo=finding and finding.summary,
+        error_by_dataset=tally.error_by_dataset(len(comparison.names)),
+    )
+    if not tally.has_informative_value:
+        why = (
+            "one value cannot show agreement up to a constant"
+            if settings.invariance == "additive_constant"
+            else "it is missing or empty on both sides in every data set"
+        )
+        return replace(record, verdict="error", explanation=f"Nothing was compared: {why}.")
+    if not tally.differing:
+        if settings.known_difference and not study.selected:
+            return replace(
+                record, verdict="differ", explanation="The known difference no longer occurs. Remove it from the pair."
+            )
+        return record
+
+    cause, explanation = tally.diagnosis.conclude(agreeing=len(numbers) - len(tally.differing))
+    where, only_with_missing = conditions.describe(numbers, tally.differing)
+    if finding and finding.explanation:
+        cause, explanation, where = None, finding.explanation, ""
+    elif only_with_missing and not cause and not explanation:
+        cause, explanation = "missing_values", "The sides differ exactly where the data have missing values."
+    elif tally.r_drew_random_numbers and not (
+        settings.monte_carlo or study.pair.replay_draws or tally.has_structural_problem
+    ):
+        explanation = f"{explanation} {_RANDOM_ADVICE.format(name=tally.name)}".strip()
+    # A pooled Monte Carlo finding needs all its data sets.
+    command = study.reproduce(None if finding else tally.worst[0].dataset)
+    record = replace(record, cause=cause, explanation=explanation, where=where, worst=tally.worst, command=command)
+    if not settings.known_difference:
+        return record
+    if settings.up_to is not None and tally.max_rel_error > settings.up_to:
+        return replace(
+            record, explanation=f"The known difference has grown past {settings.up_to:g}. {explanation}".strip()
+        )
+    return replace(record, verdict="known_difference")
+
+
+def _with_likely_names(quantities: list[QuantityRecord]) -> list[QuantityRecord]:
+    """Where each side has a name that the other lacks, the remedy is usually a mapping."""
+    only = {
+        side: [q.name for q in quantities if q.cause == "absent" and f"nly {side} returns" in q.explanation]
+        for side in ("R", "Python")
+    }
+    advised = []
+    for quantity in quantities:
+        for side, other in (("R", "Python"), ("Python", "R")):
+            if quantity.name in only[side]:
+                mapping = (
+                    f" Only {other} has {listed(only[other], 5)}: map names with --name R=PYTHON."
+                    if only[other]
+                    else ""
+                )
+                advice = mapping or " Return it on both sides, or leave it out with --ignore or --only."
+                quantity = replace(quantity, explanation=quantity.explanation + advice)
+        advised.append(quantity)
+    return advised
+
+
+def _divergence(study: Study, comparison: Comparison) -> list[QuantityRecord]:
+    incidents = comparison.divergences.listed(study.reproduce)
+    if not incidents:
+        return []
+    first, count = incidents[0], sum(incident.count for incident in incidents)
+    place = f" ({first.location})" if first.location else ""
+    return [
+        QuantityRecord(
+            name=DRAWS,
+            verdict="differ",
+            max_rel_error=1.0,
+            cause="draws",
+            explanation=f"In {first.datasets[0]}, {first.message}{place}.",
+            where=f"in {counted(count, 'data set')}",
+            datasets=count + comparison.compared,
+            datasets_differing=count,
+            command=first.command,
+        )
+    ]
+
+
+def _unused_settings(study: Study, comparison: Comparison) -> list[Incident]:
+    """A setting for a quantity that never appears is a misspelling, or a quantity that was lost on both sides."""
+    if study.selected or comparison.faults:
+        return []
+    names = list(comparison.tallies)
+    return [
+        Incident("pair", "nothing_compared", f"no quantity is named '{pattern}'. {choices(pattern, names)}")
+        for pattern in (*study.pair.quantities, *study.pair.only)
+        if not any(covers(pattern, name) for name in names)
+    ]

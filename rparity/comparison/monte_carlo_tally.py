@@ -1,0 +1,88 @@
+"""The running account of a quantity that is compared within Monte Carlo error."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rparity.comparison.alignment import Match
+from rparity.comparison.cells import Cells
+from rparity.comparison.elements import Judgement, Rule, relative_errors
+from rparity.comparison.monte_carlo import Estimate, Finding, MonteCarloTest
+from rparity.comparison.standard_errors import SUFFIX
+from rparity.comparison.tally import Entry, Tally, mismatch_at
+from rparity.pairs.model import Quantity
+
+if TYPE_CHECKING:
+    from rparity.report.values_table import ValuesTable
+
+
+class UnknownErrorError(Exception):
+    """One side's Monte Carlo error cannot be told. The arguments are the side and the reason."""
+
+
+class MonteCarloTally(Tally):
+    def __init__(self, name: str, settings: Quantity, rule: Rule, table: ValuesTable | None) -> None:
+        super().__init__(name, settings, rule, table)
+        self._test = MonteCarloTest(settings.max_standard_error)
+        self._estimates: dict[int, tuple[str, Cells, Cells]] = {}
+
+    def add_estimates(
+        self, entry: Entry, r_repeats: Sequence[Match | None], python_repeats: Sequence[Match | None]
+    ) -> None:
+        """Each repeat was aligned with the other side's first result."""
+        match = entry.match
+        if match.problem or not (match.r and match.python and match.r.values.size) or match.r.kind == "text":
+            self.add([entry])
+            return
+        r = self._estimate("R", match, match.r, match.r_error, r_repeats)
+        python = self._estimate("Python", match, match.python, match.python_error, python_repeats)
+        if not python.noise.any() and (relative_errors(match.r.values, python.values) <= self.rule.rtol).all():
+            # The port has reproduced R's very stream, as one that imitates R's generator does.
+            r = Estimate(match.r.values, python.noise, 1)
+        r_cells, python_cells = (match.r._replace(values=side.values, kind="number") for side in (r, python))
+        errors = relative_errors(r.values, python.values)
+        wrong = ~(np.isfinite(r.values) & np.isfinite(python.values)) & (errors > 0)
+        if wrong.any():
+            self._add_difference(entry, Judgement(r_cells, python_cells, errors, wrong))
+        self._test.add(entry.number, r, python, self.rule.atol + self.rule.rtol * np.abs(r.values))
+        self._estimates[entry.number] = (entry.trial.dataset.name, r_cells, python_cells)
+        self.values += errors.size
+        self.has_informative_value |= not r_cells.missing.all() or bool(wrong.any())
+        self._note_errors([entry.number], errors.max(keepdims=True))
+        if self._table:
+            self._table.add(self.name, [entry], r.values, python.values, errors, None)
+
+    def conclude(self, false_alarm_rate: float) -> Finding | None:
+        finding = self._test.conclude(false_alarm_rate) if self._estimates else None
+        if finding:
+            self.differing = sorted({*self.differing, *(number for number, _ in finding.suspects)})
+            self.worst += [
+                mismatch_at(*self._estimates[number], at) for number, at in finding.suspects[: 5 - len(self.worst)]
+            ]
+        return finding
+
+    def _estimate(
+        self, side: str, first: Match, own: Cells, error: Cells | None, repeats: Sequence[Match | None]
+    ) -> Estimate:
+        assert first.r
+        if repeats:
+            like_first = [
+                m
+                for m in repeats
+                if m and m.r and not m.problem and (m.r.shape, m.r.labels) == (first.r.shape, first.r.labels)
+            ]
+            if len(like_first) < len(repeats):
+                raise UnknownErrorError(side, f"the shape or the labels of {self.name} change with the seed; fix them")
+            return Estimate.of_repeats([(m.r if side == "R" else m.python).values for m in like_first])  # type: ignore[union-attr]
+        if (
+            error is None
+            or error.kind == "text"
+            or not ((error.values >= 0) & np.isfinite(error.values))[np.isfinite(own.values)].all()
+        ):
+            raise UnknownErrorError(
+                side, f"{self.name}{SUFFIX} must be finite and not negative, wherever {self.name} is finite"
+            )
+        return Estimate(own.values, error.values, 1)

@@ -1,0 +1,32 @@
+"""One data set, ready for both sides."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rparity.worker.protocol import Fault
+
+STRESSES = ("missing", "ties", "constant", "one-row", "offset", "huge", "tiny", "shuffled")
+
+
+class Dataset(NamedTuple):
+    """`table` is an encoded data frame and `parameters` is JSON. `group` names the source that it came from."""
+
+    name: str
+    group: str
+    table: bytes
+    parameters: str
+    seed: int
+    is_stress: bool = False
+    fault: Fault | None = None
+
+    @classmethod
+    def restored(cls, fields: Sequence[Any]) -> Dataset:
+        return cls._make((*fields[:6], fields[6] and Fault(*fields[6])))
+
+
+def derived_seed(seed: int, name: str) -> int:
+    """By name and not by position, so that a data set's numbers do not depend on which others run."""
+    return int.from_bytes(hashlib.blake2b(f"{seed}/{name}".encode(), digest_size=8).digest()) >> 1

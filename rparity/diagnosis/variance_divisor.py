@@ -1,0 +1,98 @@
+"""One side divides a sum of squares by n, and the other by n − 1 or n − k."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rparity.diagnosis.evidence import Evidence
+from rparity.diagnosis.pattern import Pattern
+
+_MOST_GROUPS = 1000
+# How the variance enters: as itself, a standard deviation, a z or t statistic, a precision, or in a skewness or kurtosis.
+_POWERS = {1.0: "{}", 0.5: "√({})", -0.5: "", -1.0: "", -1.5: "({})^−3/2", -2.0: "({})^−2"}
+
+
+class VarianceDivisor(Pattern):
+    """A form is (what R takes off n, what Python takes off n, the power of the variance)."""
+
+    cause, can_fit_by_chance = "variance_divisor", True
+    outranks = ("constant_factor", "constant_offset", "rounding")
+
+    def __init__(self) -> None:
+        self._forms: dict[tuple[int, int, float], set[int]] | None = None
+        self._first: dict[tuple[int, int, float], int] = {}
+
+    def fits(self, evidence: Evidence) -> bool:
+        if not evidence.is_finite or not (evidence.python / evidence.r > 0).all():
+            return False
+        if self._forms is None:
+            self._forms = {form: set() for form in _forms(len(evidence.table.data))}
+        ratio = evidence.python / evidence.r
+        for form, seen in list(self._forms.items()):
+            r_less, python_less, power = form
+            variances = ratio ** (1 / power)
+            # Each value implies an n, which must be a size that the data really have.
+            n = np.rint((r_less - variances * python_less) / (1 - variances))
+            predicted = evidence.r * ((n - r_less) / (n - python_less)) ** power
+            if evidence.explains(predicted) and _are_sizes(set(n.tolist()), evidence):
+                seen.update(n[:10].astype(int).tolist() if len(seen) < 10 else ())
+                self._first.setdefault(form, int(n[0]))
+            else:
+                del self._forms[form]
+        return bool(self._forms)
+
+    def is_convincing(self) -> bool:
+        return self._best() is not None
+
+    def sentence(self) -> str:
+        form = self._best()
+        assert form
+        r_less, python_less, power = form
+        n = self._first[form]
+        if power in (-0.5, -1.0):
+            # Either reading fits: the ratio alone cannot tell a variance from its reciprocal.
+            ratio = _POWERS[-power].format(f"{n - python_less}/{n - r_less}")
+            divisors = " and ".join(f"n−{less}" if less else "n" for less in (python_less, r_less))
+            return f"Python/R = {ratio} and n = {n}: the sides use different divisors for a variance, {divisors}."
+        ratio = _POWERS[power].format(f"{n - r_less}/{n - python_less}")
+        ours, theirs = (f"n−{less}" if less else "n" for less in (python_less, r_less))
+        return f"Python/R = {ratio} and n = {n}: divisor {ours} where R uses {theirs}."
+
+    def _best(self) -> tuple[int, int, float] | None:
+        # With a single small n, the ratio is a common factor such as 1/2, which has likelier causes.
+        convincing = (
+            form for form, sizes in (self._forms or {}).items() if len(sizes) > 1 or min(sizes) >= 3 * max(form[:2])
+        )
+        return next(convincing, None)
+
+
+def _forms(columns: int) -> Iterator[tuple[int, int, float]]:
+    """The likeliest first. R's n − 1 against Python's n gives the same ratio as the reverse under the opposite power."""
+    yield from ((1, 0, power) for power in _POWERS)
+    for fitted in range(2, min(columns + 2, 30)):
+        yield from ((fitted, less, power) for less in (0, 1) for power in (1.0, 0.5, -0.5, -1.0))
+
+
+def _are_sizes(wanted: set[float], evidence: Evidence) -> bool:
+    for size in _sizes(evidence):
+        wanted.discard(size)
+        if not wanted:
+            return True
+    return False
+
+
+def _sizes(evidence: Evidence) -> Iterator[int]:
+    table = evidence.table
+    yield table.row_count
+    if len(table.data) > 4:
+        yield len(table.data)
+    present = [~column.missing for column in evidence.columns if column.values.size == table.row_count]
+    yield from (int(rows.sum()) for rows in present)
+    complete = np.logical_and.reduce(present)
+    yield int(complete.sum())
+    for column in evidence.columns:
+        if column.kind in ("text", "whole") and column.values.size == table.row_count:
+            for rows in (~column.missing, complete):
+                counts = np.unique(column.values[rows], return_counts=True)[1]
+                if len(counts) <= min(_MOST_GROUPS, table.row_count / 2):
+                    yield from counts.tolist()

@@ -1,0 +1,72 @@
+"""Install conda-forge packages into a folder: `python -m rparity.environment.install PREFIX SPEC ...`.
+
+This is a process of its own because the installer starts threads and an event loop, which suit neither a process
+that will fork nor a notebook.
+"""
+
+import asyncio
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import rattler
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from rparity.environment.r_environment import COMPLETE
+from rparity.locations import cache_folder
+
+
+class _Progress(rattler.InstallerReporter):
+    def __init__(self, bar: tqdm) -> None:
+        self.bar = bar
+
+    def on_link_complete(self, index: int) -> None:
+        self.bar.update()
+
+
+async def _install(prefix: Path, specs: list[str]) -> None:
+    downloads = cache_folder() / "downloads"
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    megabytes = sum(record.size or 0 for record in records) / 1e6
+    title = f"{len(records)} packages, up to {megabytes:.0f} MB"
+    # A log gets a line every few seconds, where a terminal gets a moving bar.
+    with tqdm(total=len(records), desc=title, unit="package", mininterval=0.1 if sys.stderr.isatty() else 5) as bar:
+        await rattler.install(
+            records,
+            prefix,
+            cache_dir=downloads / "packages",
+            execute_link_scripts=False,
+            show_progress=False,
+            reporter=_Progress(bar),
+        )
+
+
+def main(prefix: Path, specs: list[str]) -> None:
+    # Nothing needs tidying: a folder without the marker is never used.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(cache_folder() / "install.lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        print("Waiting for another rparity that is installing R.", file=sys.stderr)
+        lock.acquire()
+    if not (prefix / COMPLETE).exists():
+        shutil.rmtree(prefix, ignore_errors=True)
+        asyncio.run(_install(prefix, specs))
+        (prefix / COMPLETE).write_text("\n".join(specs))
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]), sys.argv[2:])
+    except Exception as error:
+        print(type(error).__name__, error, sep=": ")
+        sys.exit(1)

@@ -1,0 +1,118 @@
+"""A study: one pair as it is to be run, after the command line has had its say."""
+
+from __future__ import annotations
+
+import difflib
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rparity.errors import RparityError, choices
+from rparity.pairs.loading import find_pair_file, load_pair, validated
+from rparity.pairs.model import Function, Pair, Source
+
+# For Monte Carlo comparisons, over a whole run.
+FALSE_ALARM_RATE = 1e-3
+
+
+@dataclass(frozen=True)
+class Study:
+    """`folder` anchors the paths that records show. `command` repeats the study, and is empty if none can.
+
+    `data_arguments` are the words of the command that choose the data, kept apart so that other data can replace them.
+    """
+
+    pair: Pair
+    folder: Path
+    command: tuple[str, ...] = ()
+    data_arguments: tuple[str, ...] = ()
+    selected: tuple[str, ...] = ()
+    baseline: Path | None = None
+    rerun_r: bool = False
+    variant: str = ""
+    false_alarm_rate: float = FALSE_ALARM_RATE
+
+    @property
+    def name(self) -> str:
+        return f"{self.pair.name} ({self.variant})" if self.variant else self.pair.name
+
+    def reproduce(self, dataset: str | None = None) -> str:
+        """The command for the whole study, or for one of its data sets."""
+        if not self.command:
+            return ""
+        names = [dataset] if dataset else self.selected
+        baseline = ["--baseline", str(self.baseline), *(["--rerun-r"] if self.rerun_r else [])] if self.baseline else []
+        return shlex.join([*self.command, *self.data_arguments, *baseline, *(f"--dataset={name}" for name in names)])
+
+    @property
+    def runs_r(self) -> bool:
+        return self.baseline is None or self.rerun_r
+
+    def on_r(self, version: str, variant: bool) -> Study:
+        changed = _changed(self.pair, {"reference": dict(self.pair.reference) | {"version": version}})
+        command = (*self.command, "--r-version", version) if self.command else ()
+        return replace(self, pair=changed, command=command, variant=f"R {version}" if variant else "")
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the command line or a caller changes in a pair. `reference` and `settings` hold pair keys."""
+
+    datasets: Sequence[Any] = ()
+    parameters: dict[str, Any] = field(default_factory=dict)
+    reference: dict[str, Any] = field(default_factory=dict)
+    quantities: dict[str, dict[str, Any]] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def study_of_file(name_or_path: str | Path, overrides: Overrides) -> Study:
+    path = find_pair_file(name_or_path)
+    pair = load_pair(path)
+    known = [
+        *pair.parameters,
+        *pair.columns.values(),
+        *(name for source in pair.datasets for name in source.parameters),
+    ]
+    # A simulator may return parameters that the pair file does not list, and a saved table then needs them.
+    is_open = overrides.datasets and any(source.simulate for source in pair.datasets)
+    for name in overrides.parameters:
+        if name not in known and not (is_open and not difflib.get_close_matches(name, known, cutoff=0.8)):
+            raise RparityError(
+                f"The pair '{pair.name}' has no parameter '{name}'. {choices(name, dict.fromkeys(known))}"
+            )
+    return Study(_overridden(pair, overrides), path.parent, ("rparity", "check", str(name_or_path)))
+
+
+def study_of_programs(reference: dict[str, Any], port: dict[str, Any] | Function, overrides: Overrides) -> Study:
+    name = "-".join(filter(None, (Path(reference["file"]).stem, reference.get("function"))))
+    fields = {"name": name, "reference": reference | overrides.reference, "port": port}
+    pair = _overridden(validated(fields, Path.cwd()), replace(overrides, reference={}))
+    return Study(pair, pair.reference.file.parent)
+
+
+def _overridden(pair: Pair, overrides: Overrides) -> Pair:
+    reference = dict(pair.reference) | overrides.reference
+    reference["packages"] = [*pair.reference.packages, *overrides.reference.get("packages", ())]
+    quantities = {name: dict(quantity) for name, quantity in pair.quantities.items()}
+    for name, settings in overrides.quantities.items():
+        quantities[name] = quantities.get(name, {}) | settings
+    # A parameter from the command line outranks a data set's own.
+    datasets = overrides.datasets or [_without(source, overrides.parameters) for source in pair.datasets]
+    settings = dict(overrides.settings)
+    settings["names"] = pair.names | settings.get("names", {})
+    settings["ignore"] = [*pair.ignore, *settings.get("ignore", ())]
+    parameters = pair.parameters | overrides.parameters
+    return _changed(
+        pair,
+        settings | {"reference": reference, "quantities": quantities, "datasets": datasets, "parameters": parameters},
+    )
+
+
+def _without(source: Source, names: dict[str, Any]) -> Source:
+    return source.model_copy(update={"parameters": {k: v for k, v in source.parameters.items() if k not in names}})
+
+
+def _changed(pair: Pair, fields: dict[str, Any]) -> Pair:
+    return validated(dict(pair) | fields, Path.cwd())

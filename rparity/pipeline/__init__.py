@@ -1,0 +1,1 @@
+"""The Snakemake pipeline: its plan, its jobs, and what is stale."""

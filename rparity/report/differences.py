@@ -1,0 +1,140 @@
+"""What differs between two finished runs, or between one pair's runs under two versions of R."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rparity.comparison.cells import Cells
+from rparity.comparison.elements import relative_errors
+from rparity.comparison.record import Movement, PairRecord, RunRecord
+from rparity.comparison.tally import mismatch_at
+from rparity.errors import RparityError, listed
+from rparity.report.summary import read_summary
+from rparity.report.words import movement_line, rule_words
+
+_SIDES = {"R": "r", "Python": "python"}
+
+
+def movements(
+    name: str, earlier: pd.DataFrame, later: pd.DataFrame, sides: tuple[str, ...], rtol: float
+) -> list[Movement]:
+    """Both tables are one pair's rows of values.parquet. Values that only one has count as moved."""
+    found = []
+    keys = ["quantity", "dataset", "label", "occurrence"]
+    numbered = (
+        table.assign(occurrence=table.groupby(keys[:3], observed=True).cumcount()) for table in (earlier, later)
+    )
+    both = pd.merge(*numbered, on=keys, how="outer", suffixes=("_a", "_b"), indicator=True)
+    both = both[both["dataset"].isin(set(earlier["dataset"]) & set(later["dataset"]))]
+    for quantity, rows in both.groupby("quantity", observed=True, sort=False):
+        for side in sides:
+            column = _SIDES[side]
+            first, second = (rows[f"{column}_{run}"].to_numpy(float) for run in "ab")
+            texts = [rows[f"{column}_text_{run}"].to_numpy(object) for run in "ab"]
+            errors = np.where((rows["_merge"] != "both") | (texts[0] != texts[1]), 1.0, relative_errors(first, second))
+            if (moved := errors > rtol).any():
+                at = int(errors.argmax())
+                row = rows.iloc[at]
+                numbers = mismatch_at("", Cells(first[at : at + 1], (1,)), Cells(second[at : at + 1], (1,)), 0)
+                before, after = (
+                    ("absent" if pd.isna(text[at]) else text[at] or number)
+                    for text, number in zip(texts, (numbers.r, numbers.python), strict=True)
+                )
+                index = f"[{row['label'] or row['occurrence'] + 1}]" if row["label"] or rows["occurrence"].any() else ""
+                example = f"{row['dataset']}{index}: {before} → {after}"
+                found.append(
+                    Movement(
+                        name,
+                        str(quantity),
+                        side,
+                        rows["dataset"][moved].nunique(),
+                        rows["dataset"].nunique(),
+                        float(errors[at]),
+                        example,
+                    )
+                )
+    return found
+
+
+def read_values(path: Path, pair: str) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path, filters=[("pair", "==", pair)])
+    except (OSError, pa.ArrowException) as error:
+        raise RparityError(f"{path} cannot be read ({error}). Make that run again.") from error
+
+
+def differences_between(first: Path, second: Path, rtol: float) -> tuple[list[str], list[str]]:
+    """Lines on the results that differ, and lines on what differed in how they were made."""
+    runs = [_finished(folder) for folder in (first, second)]
+    a, b = ({pair.name: pair for pair in run.pairs} for run in runs)
+    # Two single checks are set side by side whatever their names.
+    paired = [(*a.values(), *b.values())] if len(a) == len(b) == 1 else [(a[name], b[name]) for name in a if name in b]
+    results = [
+        f"{name}: only in {folder}"
+        for folder, own, other in ((first, a, b), (second, b, a))
+        for name in own
+        if name not in other and len(a) + len(b) > 2
+    ]
+    settings = []
+    for earlier, later in paired:
+        tables = (
+            read_values(first / "values.parquet", earlier.name),
+            read_values(second / "values.parquet", later.name),
+        )
+        lines = list(_verdict_changes(earlier, later))
+        names = [dict.fromkeys(table["dataset"].unique()) for table in tables]
+        for folder, own, other in ((first, *names), (second, *names[::-1])):
+            lines += (
+                [f"data sets only in {folder}: {listed(only, 5)}"]
+                if (only := [name for name in own if name not in other])
+                else []
+            )
+        lines += [
+            f"{moved.side} moved: {movement_line(moved)}"
+            for moved in movements(later.name, *tables, tuple(_SIDES), rtol)
+        ]
+        results += [f"{later.name}: {line}" for line in lines]
+        settings += [f"{later.name}: {line}" for line in _setting_changes(earlier, later)]
+    return results, settings
+
+
+def _finished(folder: Path) -> RunRecord:
+    run = read_summary(folder)
+    if not any(pair.values_compared for pair in run.pairs):
+        raise RparityError(
+            f"The run in {folder} compared no values, so there is nothing to set against the other. {run.error}".strip()
+        )
+    return run
+
+
+def _verdict_changes(earlier: PairRecord, later: PairRecord) -> Iterator[str]:
+    if earlier.verdict != later.verdict:
+        yield f"verdict {earlier.verdict} → {later.verdict}"
+    yield from _changes(
+        *({quantity.name: quantity.verdict for quantity in pair.quantities} for pair in (earlier, later))
+    )
+
+
+def _setting_changes(earlier: PairRecord, later: PairRecord) -> Iterator[str]:
+    def settings(pair: PairRecord) -> dict[str, str]:
+        made = pair.provenance
+        return {
+            **{f"R side, {name}": fact for name, fact in made.r.items()},
+            **{f"Python side, {name}": fact for name, fact in made.python.items()},
+            **{f"file {name}": found[:12] for name, found in made.files.items()},
+            **{f"rule of {quantity.name}": rule_words(quantity) for quantity in pair.quantities},
+            **{"data": made.data_sha256[:12], "seed": str(made.seed), "parameters": made.parameters},
+        }
+
+    return _changes(settings(earlier), settings(later))
+
+
+def _changes(before: dict, after: dict) -> Iterator[str]:
+    return (
+        f"{name} {before.get(name, 'absent')} → {after.get(name, 'absent')}"
+        for name in before | after
+        if before.get(name) != after.get(name)
+    )

@@ -1,0 +1,1 @@
+"""Running programs in worker processes, one data set unaffected by another."""

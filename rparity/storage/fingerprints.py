@@ -1,0 +1,74 @@
+"""Short strings that change whenever something a result depends on changes."""
+
+import hashlib
+import json
+import os
+import re
+import stat
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from rparity.locations import PACKAGE
+
+ABSENT = "absent"
+_LISTING = " listed as "
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/bin/", "/lib/", "/run/")
+
+
+def digest(content: Any) -> str:
+    encoded = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True, default=str).encode()
+    return hashlib.sha256(encoded).hexdigest()
+
+
+def signature(path: str | Path) -> str:
+    """Of a file's content, or of the names in a folder that match a pattern."""
+    folder, is_listing, pattern = str(path).partition(_LISTING)
+    try:
+        if is_listing:
+            return digest(sorted(name for name in os.listdir(folder) if name[0] != "." and re.search(pattern, name)))  # noqa: PTH208
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            return "not a file"
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (OSError, ValueError, re.error):
+        return ABSENT
+
+
+def installed_signature(paths: Iterable[str]) -> str:
+    """Installed packages have thousands of files, so their sizes and times stand in for their content."""
+    facts = []
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116 - three times quicker than through Path
+            facts.append((status.st_size, status.st_mtime_ns))
+        except OSError:
+            facts.append((0, 0))
+    return digest(facts)
+
+
+def project_files(paths: Iterable[str], folder: Path) -> dict[str, str]:
+    """Signatures by path from `folder`, without what belongs to this machine and would differ on the next."""
+    files = {}
+    for path in paths:
+        location, is_listing, pattern = path.partition(_LISTING)
+        relative = os.path.relpath(location, folder)
+        outside = relative.startswith("..")
+        if outside and is_system_file(location, folder):
+            continue
+        found = signature(path)
+        if found != "not a file" and not (outside and found == ABSENT):
+            files[relative + is_listing + pattern] = found
+    return dict(sorted(files.items()))
+
+
+def is_system_file(path: str, folder: Path) -> bool:
+    """A project in /usr/src still owns its neighbours there."""
+    return path.startswith(_SYSTEM) and Path(path).parts[:3] != folder.parts[:3]
+
+
+@cache
+def harness_signature() -> str:
+    sources = sorted(path for suffix in ("py", "R", "j2", "css") for path in PACKAGE.rglob(f"*.{suffix}"))
+    return digest([signature(path) for path in sources])

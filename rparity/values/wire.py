@@ -1,0 +1,165 @@
+"""Values as bytes, in the data-only part of R's own binary serialization (version 2, "R Internals", section 1.8).
+
+R reads and writes this form in microseconds, bit for bit. Only vectors and their attributes are accepted here, so
+decoding can never run code.
+"""
+
+import struct
+
+import numpy as np
+
+from rparity.values.tree import MAX_DEPTH, NO_ATTRIBUTES, NULL, UnsupportedValueError, Value, integers, text
+
+_HEADER = b"B\n" + struct.pack("<3i", 2, 0x040000, 0x020300)
+_SYMBOL, _PAIRLIST, _STRING, _TEXT, _LIST, _NULL, _REFERENCE = 1, 2, 9, 16, 19, 254, 255
+_IS_OBJECT, _HAS_ATTRIBUTES, _HAS_TAG, _LATIN1, _UTF8 = 1 << 8, 1 << 9, 1 << 10, 4 << 12, 8 << 12
+_ARRAYS = {
+    10: ("logical", np.dtype("<i4")),
+    13: ("integer", np.dtype("<i4")),
+    14: ("double", np.dtype("<f8")),
+    15: ("complex", np.dtype("<c16")),
+    24: ("raw", np.dtype("u1")),
+}
+_CODES = {kind: code for code, (kind, _) in _ARRAYS.items()} | {"text": _TEXT, "list": _LIST}
+
+_pack_two, _two_at = struct.Struct("<2i").pack, struct.Struct("<2i").unpack_from
+_one_at = struct.Struct("<i").unpack_from
+_END = struct.pack("<i", _NULL)
+_ATTRIBUTE = _pack_two(_PAIRLIST | _HAS_TAG, _SYMBOL)
+
+# Long text travels as one block of NUL-terminated strings, many times faster than string by string.
+_PACKED_FROM = 1000
+_PACKED = "rparity_missing"
+
+
+def encode(value: Value) -> bytes:
+    parts = [_HEADER]
+    _write(value, parts)
+    return b"".join(parts)
+
+
+def encode_table(table: Value) -> bytes:
+    """A data frame for the workers, which unpack its long text columns."""
+    if table.row_count < _PACKED_FROM:
+        return encode(table)
+    columns = [_packed(column) if column.kind == "text" and not column.attributes else column for column in table.data]
+    return encode(table._replace(data=columns))
+
+
+def decode(encoded: bytes) -> Value:
+    """The arrays of the result are read-only views of `encoded`."""
+    try:
+        return _read(encoded, len(_HEADER), [], 0)[0]
+    except (struct.error, IndexError, KeyError, ValueError) as error:
+        raise UnsupportedValueError(f"the stored value is damaged or of an unknown type ({error})") from error
+
+
+def _write(value: Value, parts: list) -> None:
+    kind, data, attributes = value
+    if kind == "null":
+        parts.append(_END)
+        return
+    flags = _CODES[kind]
+    if attributes:
+        flags |= _HAS_ATTRIBUTES | (_IS_OBJECT if "class" in attributes else 0)
+    parts.append(_pack_two(flags, len(data)))
+    if kind == "list":
+        for item in data:
+            _write(item, parts)
+    elif kind == "text":
+        parts.extend(map(_string, data))
+    else:
+        parts.append(data if data.flags.c_contiguous else data.copy())
+    if attributes:
+        for name, attribute in attributes.items():
+            parts.append(_ATTRIBUTE + _string(name))
+            _write(attribute, parts)
+        parts.append(_END)
+
+
+def _string(string: str | None) -> bytes:
+    if string is None:
+        return _pack_two(_STRING, -1)
+    utf8 = _utf8(string, terminators=0)
+    return _pack_two(_STRING | _UTF8, len(utf8)) + utf8
+
+
+def _utf8(string: str, terminators: int) -> bytes:
+    if string.count("\0") != terminators:
+        raise UnsupportedValueError("R cannot hold text that contains a NUL character; remove it")
+    try:
+        return string.encode()
+    except UnicodeEncodeError as error:
+        raise UnsupportedValueError("some text is not valid Unicode; decode it with its real encoding") from error
+
+
+def _packed(column: Value) -> Value:
+    strings, missing = column.data, []
+    if None in strings:
+        missing = [row for row, string in enumerate(strings, 1) if string is None]
+        strings = [string or "" for string in strings]
+    block = _utf8("\0".join(strings) + "\0", terminators=len(strings))
+    return Value("raw", np.frombuffer(block, np.uint8), {_PACKED: integers(missing)})
+
+
+def _unpacked(block: np.ndarray, missing: Value) -> Value:
+    strings: list = str(block.data, "utf-8", "backslashreplace").split("\0")
+    strings.pop()
+    for row in missing.data.tolist():
+        strings[row - 1] = None
+    return text(strings)
+
+
+def _read(encoded: bytes, at: int, symbols: list, depth: int) -> tuple[Value, int]:
+    flags = _one_at(encoded, at)[0]
+    code = flags & 255
+    if code == _NULL:
+        return NULL, at + 4
+    length = _one_at(encoded, at + 4)[0]
+    if length < 0 or depth > 2 * MAX_DEPTH:
+        raise ValueError("too long or too deeply nested")
+    at += 8
+    data: list | np.ndarray
+    if code == _LIST:
+        kind, data = "list", []
+        for _ in range(length):
+            item, at = _read(encoded, at, symbols, depth + 1)
+            data.append(item)
+    elif code == _TEXT:
+        kind = "text"
+        data, at = _read_strings(encoded, at, length)
+    else:
+        kind, dtype = _ARRAYS[code]
+        data = np.frombuffer(encoded, dtype, length, at)
+        at += data.nbytes
+    if not flags & _HAS_ATTRIBUTES:
+        return Value(kind, data, NO_ATTRIBUTES), at
+
+    attributes = {}
+    while _one_at(encoded, at)[0] != _NULL:
+        tag = _one_at(encoded, at + 4)[0]
+        at += 8
+        if tag & 255 == _REFERENCE:
+            name = symbols[(tag >> 8) - 1]
+        else:
+            (name,), at = _read_strings(encoded, at, 1)
+            symbols.append(name)
+        attributes[name], at = _read(encoded, at, symbols, depth + 1)
+    if _PACKED in attributes:
+        return _unpacked(np.asarray(data), attributes[_PACKED]), at + 4
+    return Value(kind, data, attributes), at + 4
+
+
+def _read_strings(encoded: bytes, at: int, count: int) -> tuple[list, int]:
+    strings: list[str | None] = []
+    for _ in range(count):
+        flags, size = _two_at(encoded, at)
+        at += 8
+        if size < 0:
+            strings.append(None)
+        else:
+            strings.append(
+                encoded[at : at + size].decode("latin-1" if flags & _LATIN1 else "utf-8", "backslashreplace")
+            )
+            at += size
+    return strings, at

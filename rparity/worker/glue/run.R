@@ -1,0 +1,111 @@
+# What the harness calls: load a program, then run it on one task after another.
+
+# What has happened during the current task.
+task <- new.env()
+program <- new.env()
+
+start <- function() {
+  Sys.unsetenv("R_DEFAULT_PACKAGES")
+  detach("package:utils")
+  defaults <- c("methods", "datasets", "utils", "grDevices", "graphics", "stats")
+  for (package in defaults) library(package, character.only = TRUE)
+  options(defaultPackages = defaults, keep.source = TRUE)
+  guard_session()
+  watch_files()
+}
+
+load_program <- function(encoded) {
+  list2env(unserialize(encoded), program)
+  begin_task(c(1L, 0L))
+  guarded({
+    setwd(program$folder)
+    for (package in program$packages) library(package, character.only = TRUE)
+    if (program$watch_seeds) watch_seeds()
+    if (program$record_draws) record_draws()
+    program$run <- switch(program$kind, "function" = load_function(), script = load_script(), table = read_table)
+  })
+  remember_state()
+  report(raw(), drew = FALSE, left_state = FALSE)
+}
+
+load_function <- function() {
+  source_program()
+  run <- get0(program$function_name, globalenv(), inherits = FALSE)
+  if (!is.function(run)) {
+    defined <- Filter(function(name) is.function(get(name, globalenv())), ls(globalenv()))
+    fault("setup", sprintf(
+      "%s defines no function '%s' (its functions: %s). Name one as FILE.R:FUNCTION, or give --input and --output",
+      basename(program$file), program$function_name, if (length(defined)) toString(defined) else "none"
+    ))
+  }
+  # Called by name, so that messages and deparse(substitute()) show `data`, not its contents.
+  call <- call(program$function_name, quote(data))
+  function(data, parameters) {
+    eval(if (length(parameters)) as.call(c(as.list(call), parameters)) else call, list(data = data), globalenv())
+  }
+}
+
+parse_program <- function() {
+  lines <- readLines(program$file, warn = FALSE, encoding = "UTF-8")
+  lines <- sub("^\ufeff", "", lines, useBytes = TRUE)
+  parse(text = lines, srcfile = srcfilecopy(program$file, lines), keep.source = TRUE)
+}
+
+source_program <- function() {
+  expressions <- parse_program()
+  for (i in seq_along(expressions)) evaluate(expressions[[i]], attr(expressions, "srcref")[[i]])
+}
+
+evaluate <- function(expression, reference) {
+  task$statement <- reference
+  eval(expression, globalenv())
+  task$statement <- NULL
+}
+
+run_task <- function(encoded) {
+  given <- unserialize(encoded)
+  begin_task(given[[1L]])
+  seeded <- globalenv()$.Random.seed
+  result <- guarded({
+    value <- program$run(unpack_table(given[[3L]]), given[[2L]])
+    if (program$record_draws) expect_unchanged_generator()
+    encode(value)
+  })
+  drew <- !identical(seeded, globalenv()$.Random.seed)
+  left_state <- !restore_state()
+  if (drew || left_state || task$eventful) report(result, drew, left_state) else result
+}
+
+begin_task <- function(seed_and_repeat) {
+  task$seed <- seed_and_repeat[[1L]]
+  task$is_repeat <- seed_and_repeat[[2L]] == 1L
+  task$eventful <- task$set_own_seed <- FALSE
+  task$fault <- task$warnings <- character()
+  task$statement <- NULL
+  original_set_seed(task$seed)
+  if (program$record_draws) begin_recording()
+}
+
+report <- function(result, drew, left_state) {
+  failed <- length(task$fault) > 0L
+  draws <- if (program$record_draws && !failed) encode(task$draws) else raw()
+  text <- function(strings) iconv(enc2utf8(strings), "UTF-8", "UTF-8", sub = "byte")
+  list(if (failed) raw() else result, draws, text(task$fault), text(task$warnings), c(drew, task$set_own_seed, left_state))
+}
+
+preload <- function(namespaces) {
+  for (namespace in namespaces) try(loadNamespace(namespace), silent = TRUE)
+  remember_state()
+}
+
+about <- function() {
+  c(
+    R = paste(R.version$major, R.version$minor, sep = "."),
+    Platform = R.version$platform,
+    BLAS = basename(extSoftVersion()[["BLAS"]]),
+    LAPACK = La_version(),
+    Collation = Sys.getlocale("LC_COLLATE"),
+    "Sorts as" = paste(sort(c("a", "B", "A", "b")), collapse = " "),
+    Generator = paste(RNGkind(), collapse = ", ")
+  )
+}

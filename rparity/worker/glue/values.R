@@ -1,0 +1,62 @@
+# Values on their way between R and the harness.
+
+MAX_DEPTH <- 50L
+PACKED_FROM <- 1000L
+STRUCTURAL <- c("names", "dim", "dimnames", "levels", "class", "row.names")
+
+encode <- function(value) serialize(portable(value, 0L), NULL, xdr = FALSE, version = 2L)
+
+# Nothing but vectors and their attributes: the harness accepts no code, and no environment.
+portable <- function(x, depth) {
+  kept <- attributes(x)
+  if (is.null(kept)) {
+    if (is.character(x)) return(if (length(x) < PACKED_FROM) x else pack_text(x))
+    if (is.atomic(x) || is.null(x)) return(x)
+  } else if (is.object(x)) {
+    x <- plain_object(x)
+    kept <- attributes(x)
+  }
+  if (is.list(x)) {
+    if (depth >= MAX_DEPTH) {
+      fault("incomparable", sprintf("the result is nested more than %d levels deep; return a flatter one", MAX_DEPTH))
+    }
+    x <- as.list(unclass(x))
+    for (i in seq_along(x)) {
+      item <- x[[i]]
+      if (!is.double(item) || !is.null(attributes(item))) x[i] <- list(portable(item, depth + 1L))
+    }
+  } else if (!is.atomic(x)) {
+    return(structure(paste("an R", mode(x)), class = "rparity_opaque"))
+  }
+  extra <- !(names(kept) %in% STRUCTURAL)
+  for (name in names(kept)[extra]) attr(x, name) <- if (is.atomic(kept[[name]])) as.vector(kept[[name]])
+  if (is.list(x)) oldClass(x) <- as.vector(kept[["class"]])
+  x
+}
+
+# Classes whose storage is not their meaning.
+plain_object <- function(x) {
+  if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
+  if (inherits(x, "integer64")) return(as.numeric(as.character(x)))
+  if (!isS4(x)) return(x)
+  if (methods::is(x, "Matrix")) return(as.matrix(x))
+  if (typeof(x) != "S4") return(asS4(x, FALSE))
+  slots <- methods::slotNames(x)
+  structure(lapply(slots, methods::slot, object = x), names = slots, class = "S4")
+}
+
+pack_text <- function(x) {
+  structure(writeBin(enc2utf8(x), raw(), useBytes = TRUE), rparity_missing = which(is.na(x)))
+}
+
+unpack_table <- function(table) {
+  rows <- .row_names_info(table, 2L)
+  if (rows < PACKED_FROM) return(table)
+  for (i in which(vapply(table, is.raw, NA))) {
+    strings <- readBin(as.vector(table[[i]]), "character", rows)
+    Encoding(strings) <- "UTF-8"
+    strings[attr(table[[i]], "rparity_missing")] <- NA
+    table[[i]] <- strings
+  }
+  table
+}

@@ -1,0 +1,182 @@
+"""Runs the user's Python: a port, a simulator or a story."""
+
+import faulthandler
+import gc
+import inspect
+import json
+import os
+import platform
+import random
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.values.from_python import from_python, table_from_python
+from rparity.values.to_python import to_frame
+from rparity.values.tree import UnsupportedValueError
+from rparity.values.wire import decode, encode, encode_table
+from rparity.worker.own_seeds import OwnSeeds
+from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault, Outcome, Task, Touched
+from rparity.worker.python_state import Snapshot
+from rparity.worker.replay import DrawsDiverged, ReplayGenerator
+from rparity.worker.user_code import UsedFiles, import_quietly, is_own_file, load_function, own_modules
+
+
+class _Stop(BaseException):
+    """Ends a task with a fault of the given kind, past the program's own `except Exception`."""
+
+
+class _NoInput:
+    def _refuse(self, *_: Any) -> str:
+        raise _Stop("input", "the program waits for input; pass the value as a parameter")
+
+    read = readline = readlines = __iter__ = _refuse
+
+    def isatty(self) -> bool:
+        return False
+
+    def close(self) -> None:
+        pass
+
+
+class PythonRuntime:
+    """`function` is for a port that is an object of the harness's own process, which this one is a fork of."""
+
+    def __init__(self, function: Callable | None = None) -> None:
+        self._function: Any = function
+        self._warnings: dict[str, None] = {}
+        self._own_seeds: OwnSeeds | None = None
+        self._running = False
+        # A test runner or notebook has replaced these, and its replacements lead nowhere in a fork.
+        sys.stdout = open(1, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
+        sys.stderr = open(2, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
+        sys.stdin = _NoInput()
+        sys.dont_write_bytecode = True
+        faulthandler.enable()
+        gc.freeze()
+
+    def load(self, description: dict[str, Any]) -> Fault | None:
+        self._compute = {"port": self._port, "simulator": self._simulator, "story": self._story}[description["kind"]]
+        self._files = UsedFiles()
+        _seed_global_generators(1)
+        outcome = self._guarded(self._load, description)
+        warnings.resetwarnings()
+        warnings.simplefilter("always")
+        warnings.showwarning = self._note_warning
+        self._remember_state()
+        return outcome.fault
+
+    def preload(self, modules: list[str]) -> None:
+        import_quietly(modules)
+        self._remember_state()
+
+    def run(self, task: Task) -> tuple[Outcome, bool]:
+        _seed_global_generators(task.seed)
+        if self._own_seeds:
+            self._own_seeds.begin(task, self._snapshot.generators)
+        outcome = self._guarded(self._compute, task)
+        left_state = self._snapshot.changed()
+        if self._own_seeds and self._own_seeds.used():
+            outcome = outcome._replace(set_own_seed=True)
+        if self._warnings:
+            outcome = outcome._replace(warnings=list(self._warnings))
+        return outcome, left_state
+
+    def interrupt(self) -> None:
+        if self._running:
+            raise _Stop("interrupted", "interrupted")
+
+    def touched(self) -> Touched:
+        return self._files.touched()
+
+    def about(self) -> dict[str, str]:
+        blas = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
+        return {"Python": platform.python_version(), "BLAS": f"{blas['name']} {blas.get('version', '')}".strip()}
+
+    def _load(self, description: dict[str, Any]) -> Outcome:
+        if description["watch_seeds"]:
+            self._own_seeds = OwnSeeds()
+        if self._function is None:
+            path = Path(description["file"])
+            os.chdir(path.parent)
+            sys.path += [entry for entry in description["search_path"] if entry not in sys.path]
+            self._function = load_function(path, description["function"])
+        self._takes_rng = "rng" in inspect.signature(self._function).parameters
+        return Outcome()
+
+    def _remember_state(self) -> None:
+        self._snapshot = Snapshot(self._function, own_modules())
+
+    def _port(self, task: Task) -> Outcome:
+        arguments = json.loads(task.parameters) if task.parameters != "{}" else {}
+        replay = None if task.draws is None else ReplayGenerator(decode(task.draws))
+        if self._takes_rng:
+            arguments["rng"] = replay or np.random.default_rng(task.seed)
+        result = self._function(to_frame(decode(task.table)), **arguments)
+        if replay:
+            replay.finish(offered=self._takes_rng)
+        return Outcome(encode(from_python(result)))
+
+    def _simulator(self, task: Task) -> Outcome:
+        made = self._function(np.random.default_rng(task.seed))
+        frame, parameters = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
+        if not isinstance(frame, pd.DataFrame):
+            raise _Stop("error", f"the simulator returned a {type(frame).__name__}; it must return a DataFrame")
+        attachment = parameters and json.dumps(parameters, default=lambda number: number.tolist()).encode()
+        return Outcome(encode_table(table_from_python(frame)), attachment=attachment or None)
+
+    def _story(self, task: Task) -> Outcome:
+        from rparity.report.cases import case_of
+        from rparity.report.telling import tell
+
+        return Outcome(tell(self._function, case_of(task.table, *task.parameters)))
+
+    def _guarded(self, compute: Callable[[Any], Outcome], argument: Any) -> Outcome:
+        self._warnings.clear()
+        try:
+            self._running = True
+            outcome = compute(argument)
+            self._running = False
+        except BaseException as error:
+            self._running = False
+            kind, message = _describe(error)
+            return Outcome(fault=Fault(kind, message[:MAX_MESSAGE_CHARACTERS], _user_location(error)))
+        return outcome
+
+    def _note_warning(self, message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        if len(self._warnings) < MAX_WARNINGS and not issubclass(category, ResourceWarning | DeprecationWarning):
+            self._warnings[f"{category.__name__}: {message}"[:MAX_MESSAGE_CHARACTERS]] = None
+
+
+def _seed_global_generators(seed: int) -> None:
+    np.random.seed(seed % 2**32)  # noqa: NPY002 - ports that use the global generator must be repeatable too
+    random.seed(seed)
+
+
+def _describe(error: BaseException) -> tuple[str, str]:
+    match error:
+        case _Stop():
+            return error.args[0], error.args[1]
+        case DrawsDiverged():
+            return "draws", str(error)
+        case UnsupportedValueError():
+            return "incomparable", str(error)
+        case SystemExit():
+            return "exit", "the program called sys.exit(); return a result instead"
+        case ModuleNotFoundError():
+            return "missing_package", f"{error}; install it into the Python that runs rparity"
+    message = f"{type(error).__name__}: {error}".encode(errors="backslashreplace").decode()
+    return "memory" if isinstance(error, MemoryError) else "error", message
+
+
+def _user_location(error: BaseException) -> str:
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{Path(error.filename).name}:{error.lineno}"
+    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return next((f"{Path(file).name}:{line}" for file, line in reversed(lines) if is_own_file(file)), "")

@@ -1,0 +1,137 @@
+"""Notices, in microseconds, whether a task changed anything that the next one could see."""
+
+import builtins
+import decimal
+import operator
+import os
+import pickle
+import sys
+import types
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas._config import config as pandas_options
+
+from rparity.worker.user_code import is_own_file
+
+_MAX_DEPTH = 8
+_PICKLED = (np.ndarray, np.random.Generator, np.random.RandomState, pd.DataFrame, pd.Series, bytearray, Iterator)
+# Larger constants are not hashed after every task. The audit of each batch still covers them.
+_MAX_PICKLED_BYTES = 1 << 20
+
+
+class Snapshot:
+    """Process-wide settings, and all that can be reached from the user's function and modules."""
+
+    def __init__(self, function: Callable | None, modules: Sequence[types.ModuleType]) -> None:
+        self.generators: list[np.random.Generator | np.random.RandomState] = []
+        self._seen: dict[int, Any] = {}
+        self._mappings: list[Any] = [vars(builtins), os.environ._data]  # type: ignore[attr-defined]
+        self._collections: list[Any] = [sys.path, warnings.filters]
+        self._probes: list[Callable[[], Any]] = [os.getcwd, np.geterr, np.get_printoptions, sys.getrecursionlimit]
+        self._probes.append(
+            lambda: (decimal.getcontext().prec, "mpmath" in sys.modules and sys.modules["mpmath"].mp.prec)
+        )
+        self._visit(pandas_options._global_config, 0)
+        for root in (function, *map(vars, modules)):
+            self._visit(root, 0)
+        self._module_count = len(sys.modules)
+        self._modules = frozenset(sys.modules)
+        self._objects = self._current_objects()
+        self._readings = [probe() for probe in self._probes]
+
+    def changed(self) -> bool:
+        if len(sys.modules) != self._module_count:
+            # A module of the user's that a task imported has state of its own, which is not watched yet.
+            files = [getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - self._modules]
+            self._module_count = len(sys.modules)
+            if any(isinstance(file, str) and is_own_file(file) for file in files):
+                return True
+        try:
+            objects = self._current_objects()
+            same = len(objects) == len(self._objects) and all(map(operator.is_, objects, self._objects))
+            return not same or [probe() for probe in self._probes] != self._readings
+        except OSError:
+            return True
+
+    def _current_objects(self) -> list[Any]:
+        objects: list[Any] = []
+        for mapping in self._mappings:
+            objects += mapping.values()
+        for collection in self._collections:
+            objects += collection
+        return objects
+
+    def _visit(self, thing: Any, depth: int) -> None:
+        if depth > _MAX_DEPTH or id(thing) in self._seen:
+            return
+        self._seen[id(thing)] = thing
+        for part in self._parts(thing):
+            if not isinstance(part, str | int | float | types.ModuleType):
+                self._visit(part, depth + 1)
+
+    def _parts(self, thing: Any) -> list[Any]:
+        """Watch `thing` if it can change, and return what it holds."""
+        if isinstance(thing, dict | types.MappingProxyType):
+            if "__spec__" in thing:
+                # Python adds this to a module at its first warning.
+                thing.setdefault("__warningregistry__", {})  # type: ignore[union-attr]
+            self._mappings.append(thing)
+            return [item for key, item in thing.items() if not (isinstance(key, str) and key.startswith("__"))]
+        if isinstance(thing, list | set | deque):
+            self._collections.append(thing)
+            return list(thing)
+        if isinstance(thing, tuple):
+            return list(thing)
+        if isinstance(thing, _PICKLED):
+            self._watch_contents(thing)
+            return []
+        if isinstance(thing, types.FunctionType):
+            return self._function_parts(thing) if is_own_file(thing.__code__.co_filename) else []
+        if isinstance(thing, types.MethodType):
+            return [thing.__self__, thing.__func__]
+        if isinstance(thing, type):
+            return [vars(thing)] if _is_own_class(thing) else []
+        if isinstance(thing, types.SimpleNamespace) or _is_own_class(type(thing)):
+            return [getattr(thing, "__dict__", None), type(thing)]
+        return []
+
+    def _function_parts(self, function: types.FunctionType) -> list[Any]:
+        cells = _Cells(function.__closure__ or ())
+        if function.__closure__:
+            self._collections.append(cells)
+        return [vars(function), function.__defaults__, function.__kwdefaults__, function.__globals__, *cells]
+
+    def _watch_contents(self, thing: Any) -> None:
+        if isinstance(thing, np.random.Generator | np.random.RandomState):
+            self.generators.append(thing)
+        if isinstance(thing, pd.DataFrame | pd.Series | np.ndarray) and thing.size * 8 > _MAX_PICKLED_BYTES:
+            return
+        probe = thing.tobytes if isinstance(thing, np.ndarray) else lambda: pickle.dumps(thing)
+        try:
+            probe()
+        except Exception:
+            # A generator or an open file: it cannot be read without being changed.
+            return
+        self._probes.append(probe)
+
+
+class _Cells:
+    def __init__(self, cells: Sequence[types.CellType]) -> None:
+        self._cells = cells
+
+    def __iter__(self) -> Iterator[Any]:
+        for cell in self._cells:
+            try:
+                yield cell.cell_contents
+            except ValueError:
+                continue
+
+
+def _is_own_class(cls: type) -> bool:
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return is_own_file(file) if isinstance(file, str) else cls.__module__ == "__main__"
