@@ -129,7 +129,7 @@ def run_pair(
 
 def _sources(data: Any) -> list[Any]:
     items = data if isinstance(data, list | tuple) else [data]
-    sources = []
+    sources: list[Any] = []
     for number, item in enumerate(items, 1):
         if isinstance(item, str | Path | Mapping):
             sources.append(item)

@@ -18,7 +18,10 @@ def explained(error: BaseException) -> str:
     if isinstance(error, OSError):
         place = f" ({error.filename})" if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            return f"There is no room left to write{place}. Free some space, or choose another --out or TMPDIR, and run again."
+            return (
+                f"There is no room left to write{place}. Free some space, or choose another --out or TMPDIR, "
+                "and run again."
+            )
         return f"{error.strerror or error}{place}. Check the path and its permissions."
     if isinstance(error, MemoryError):
         return "The machine ran out of memory. Use smaller data sets or results."

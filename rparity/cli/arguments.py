@@ -13,7 +13,9 @@ _EXIT = "Exit status: 0 agree, 1 differ, 2 could not compare."
 def parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="rparity",
-        description="Run an R program and its Python port on identical data, compare every number, and say why they differ.",
+        description=(
+            "Run an R program and its Python port on identical data, compare every number, and say why they differ."
+        ),
         epilog=_EXIT,
     )
     parser.add_argument("--version", action="version", version=f"rparity {__version__}")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from rparity.cli.arguments import parse
-from rparity.errors import RparityError
 from rparity.cli.run import plan_of
+from rparity.errors import RparityError
 from rparity.pipeline.launch import prepare
 from rparity.pipeline.plan import Plan
 from rparity.pipeline.products import discard_stale, products_of, report_of

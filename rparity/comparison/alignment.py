@@ -64,7 +64,7 @@ class Aligner:
         r_names, python_names = r.names, python.names
         prefix = f"{name}." if name else ""
         positions: Sequence[int | None] = range(len(r.data))
-        if r_names and python_names or not r.data or not python.data:
+        if (r_names and python_names) or not r.data or not python.data:
             if r_names != python_names or self._pair.names:
                 positions = self._positions(prefix, _keys(r), _keys(python))
         elif len(r.data) != len(python.data):
@@ -106,7 +106,8 @@ class Aligner:
         if (self._filters and self._is_left_out(name)) or (parent.classes and describes):
             return Match(name, None, None, "left_out")
         cells = cells_of(item)
-        return Match(name, *((cells, None) if side == "R" else (None, cells)), "absent", f"only {side} returns it")
+        r, python = (cells, None) if side == "R" else (None, cells)
+        return Match(name, r, python, "absent", f"only {side} returns it")
 
     def _leaf(self, name: str, r_value: Value, python_value: Value, errors: _Errors) -> Match:
         r, python = cells_of(r_value), cells_of(python_value)

@@ -143,8 +143,14 @@ class MonteCarloTest:
         elif r_is_random:
             size = f"{excess * _MOST_NOISE:.3g} times R's, where {_MOST_NOISE:g} times is allowed"
         else:
-            size = f"{excess * _MOST_NOISE_BESIDE_EXACT_R:.1%} of R's exact values, where {_MOST_NOISE_BESIDE_EXACT_R:.0%} is allowed"
-        return f"The port's error is too large to show agreement: typically {size}. Draw more, or correct its standard error."
+            size = (
+                f"{excess * _MOST_NOISE_BESIDE_EXACT_R:.1%} of R's exact values, "
+                f"where {_MOST_NOISE_BESIDE_EXACT_R:.0%} is allowed"
+            )
+        return (
+            f"The port's error is too large to show agreement: typically {size}. Draw more, "
+            "or correct its standard error."
+        )
 
     @staticmethod
     def _outlier_words(t: float, outliers: int, values: int) -> str:

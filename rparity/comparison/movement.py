@@ -10,7 +10,10 @@ from rparity.pairs.study import Study
 
 
 def movement_between(study: Study, trials: Iterable[Trial], exactly: bool) -> list[Movement]:
-    """Each trial has the earlier outcome in R's place, and the later in the port's. Unless `exactly`, tolerances hold."""
+    """Each trial has the earlier outcome in R's place, and the later in the port's.
+
+    Unless `exactly`, tolerances hold.
+    """
     pair = study.pair
     tolerances = {
         name: Quantity.model_construct(**quantity.model_dump(include={"rtol", "atol", "invariance"}))

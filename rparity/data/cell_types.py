@@ -105,7 +105,7 @@ def _typed(column: Column, decimal: str | None, options: ReadOptions, separator:
     if column.all_match(f"{_number('.')}|{_number(',')}|{_LIKE_A_NUMBER}") and not present.str.fullmatch(r"0\d+").any():
         is_number = present.str.fullmatch(_number(decimal or "."))
         # A column that is all version numbers or all ranges is text. One with a few odd numbers is a mistake.
-        if is_number.any() and not is_number.all() or present.str.contains("[%$€£]").all():
+        if (is_number.any() and not is_number.all()) or present.str.contains("[%$€£]").all():
             raise _DoubtError(is_number.idxmin(), "is not a plain number like the others. Make it a number or NA")
     return None
 
@@ -137,7 +137,7 @@ def _numbers(column: Column, decimal: str) -> Value:
     if not plain.str.fullmatch(r"-?\d+").all() or (plain == "-0").any():
         return Value("double", numbers)
     for row, digits in plain[np.abs(parsed) >= 2**53].items():
-        if len(digits) > 300 or int(digits) != int(float(digits)) or len(digits) < 22 and abs(int(digits)) > 2**53:
+        if len(digits) > 300 or int(digits) != int(float(digits)) or (len(digits) < 22 and abs(int(digits)) > 2**53):
             raise _DoubtError(
                 row, "is an integer beyond 2^53, which R cannot hold. Write it with a decimal point to have it rounded"
             )

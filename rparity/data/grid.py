@@ -45,11 +45,10 @@ def find_header(rows: list[Row], options: ReadOptions) -> int:
             len(row.cells) == width - 1 and at + 1 < len(rows) and any(map(_NUMBER.fullmatch, rows[at + 1].cells))
         )
         unnamed_first = not row.cells[0].strip() or is_short
-        if len(row.cells) > width or row.filled + unnamed_first >= needed or row.filled > max(needed / 2, 1):
-            if not (
-                _next_is_header(rows, at) and (rows[at + 1].line > row.line + 1 or row.filled < rows[at + 1].filled)
-            ):
-                return at
+        is_wide = len(row.cells) > width or row.filled + unnamed_first >= needed or row.filled > max(needed / 2, 1)
+        stands_apart = at + 1 < len(rows) and (rows[at + 1].line > row.line + 1 or row.filled < rows[at + 1].filled)
+        if is_wide and not (stands_apart and _next_is_header(rows, at)):
+            return at
     return 0
 
 
@@ -111,7 +110,8 @@ def _refuse_doubtful_header(rows: list[Row], at: int) -> None:
         )
     if _next_is_header(rows, at):
         raise RparityError(
-            f"line {rows[at + 1].line} has only words, above numbers, so line {line} may be a title or that line may hold units. "
+            f"line {rows[at + 1].line} has only words, above numbers, "
+            f"so line {line} may be a title or that line may hold units. "
             f"Remove the extra line, or name the header with --header-line {rows[at + 1].line} or --header-line {line}"
         )
 
@@ -131,7 +131,8 @@ def _take_row_names(columns: list[Column]) -> list[str] | None:
 def _check_names(names: list[str], header: Row, options: ReadOptions) -> None:
     if "" in names:
         raise RparityError(
-            f"column {names.index('') + 1} has no name in the header (line {header.line}). Name it, or see --header-line"
+            f"column {names.index('') + 1} has no name in the header (line {header.line}). Name it, "
+            "or see --header-line"
         )
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise RparityError(f"two columns are named '{repeated[0]}' (line {header.line}). Rename one")

@@ -100,7 +100,8 @@ def _with_columns(table: Value, columns: dict[str, str], parameters: dict[str, A
     for chosen, column in wanted.items():
         if chosen not in names:
             raise RparityError(
-                f"the table has no column '{chosen}' (it has: {listed(names, 30)}). Choose one with --param {columns[column]}=COLUMN"
+                f"the table has no column '{chosen}' (it has: {listed(names, 30)}). "
+                f"Choose one with --param {columns[column]}=COLUMN"
             )
     renamed = [wanted.get(name, f"{name}.1" if name in columns else name) for name in names]
     return table._replace(attributes={**table.attributes, "names": text(renamed)})

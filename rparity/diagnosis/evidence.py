@@ -51,7 +51,7 @@ class Evidence:
         return bool((self.judgement.wrong | self.judgement.r.missing).all())
 
     def warned(self, words: str) -> bool:
-        return any(words in warning for outcome in self.trial[1:] for warning in outcome.warnings)  # type: ignore[attr-defined]
+        return any(words in warning for outcome in self.trial[1:] for warning in outcome.warnings)
 
     def explains(self, predicted: np.ndarray | float) -> bool:
         """Whether Python's values are `predicted`: closely, and far more closely than they are R's."""

@@ -64,7 +64,10 @@ class Overflow(Pattern):
         return True
 
     def sentence(self) -> str:
-        return f"{self._side} gives {self._example}: an intermediate value leaves the range of its type. Work on the log scale, in doubles."
+        return (
+            f"{self._side} gives {self._example}: an intermediate value leaves the range of its type. "
+            "Work on the log scale, in doubles."
+        )
 
 
 class Rounded(Pattern):
@@ -74,7 +77,7 @@ class Rounded(Pattern):
 
     def __init__(self, side: str) -> None:
         self._side = side
-        self._ways: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+        self._ways: dict[str, Callable] = {
             **{f"rounded to {places} decimal places": partial(np.round, decimals=places) for places in range(13)},
             **{
                 f"rounded to {digits} significant digits": partial(_significant, digits=digits)

@@ -1,5 +1,6 @@
 """Reduce a failing table to a minimal one that fails in the same way, by delta debugging over rows and columns."""
 
+import itertools
 import time
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -93,7 +94,7 @@ def shrink(
 def _candidates(size: int, parts: int) -> Sequence[Callable[[], np.ndarray]]:
     """Each part alone while parts are few, then all but each part. They are built only when tried."""
     edges = np.linspace(0, size, parts + 1).astype(int).tolist()
-    spans = list(zip(edges[:-1], edges[1:], strict=True))
+    spans = list(itertools.pairwise(edges))
     alone = [lambda start=start, stop=stop: np.arange(start, stop) for start, stop in spans if parts <= 8]
     without = [lambda start=start, stop=stop: np.r_[:start, stop:size] for start, stop in spans if parts > 2]
     return [*alone, *without]

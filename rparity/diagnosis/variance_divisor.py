@@ -8,7 +8,8 @@ from rparity.diagnosis.evidence import Evidence
 from rparity.diagnosis.pattern import Pattern
 
 _MOST_GROUPS = 1000
-# How the variance enters: as itself, a standard deviation, a z or t statistic, a precision, or in a skewness or kurtosis.
+# How the variance enters: as itself, a standard deviation, a z or t statistic, a precision, or in a skewness or
+# kurtosis.
 _POWERS = {1.0: "{}", 0.5: "√({})", -0.5: "", -1.0: "", -1.5: "({})^−3/2", -2.0: "({})^−2"}
 
 
@@ -67,7 +68,10 @@ class VarianceDivisor(Pattern):
 
 
 def _forms(columns: int) -> Iterator[tuple[int, int, float]]:
-    """The likeliest first. R's n − 1 against Python's n gives the same ratio as the reverse under the opposite power."""
+    """The likeliest first.
+
+    R's n − 1 against Python's n gives the same ratio as the reverse under the opposite power.
+    """
     yield from ((1, 0, power) for power in _POWERS)
     for fitted in range(2, min(columns + 2, 30)):
         yield from ((fitted, less, power) for less in (0, 1) for power in (1.0, 0.5, -0.5, -1.0))

@@ -44,7 +44,7 @@ async def _install(prefix: Path, specs: list[str]) -> None:
             cache_dir=downloads / "packages",
             execute_link_scripts=False,
             show_progress=False,
-            reporter=_Progress(bar),
+            reporter=_Progress(bar),  # type: ignore[abstract]  # The other events are of no interest.
         )
 
 

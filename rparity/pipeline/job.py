@@ -36,7 +36,8 @@ def main(plan_file: str, step: str, key: str = "", shard: str = "0") -> int:
         print(run_text(run, plan.out / "minimal"))
         return EXIT_STATUS[run.verdict]
     started_ns = time.time_ns()
-    usage, also = Usage(), ()
+    usage = Usage()
+    also: tuple[Path, ...] = ()
     if step == "report":
         product = report_of(plan)
         also = _report(plan, product)

@@ -43,7 +43,9 @@ class Product:
         edited = any(os.path.isfile(file) and Path(file).stat().st_mtime_ns > started_ns for file in usage.own_files)  # noqa: PTH113
         stamp = {
             "request": self._request_digest(),
-            "files": {str(file): signature(file) for file in (self.path, *also, *self.inputs, *usage.own_files)},
+            "files": {
+                file: signature(file) for file in (*map(str, (self.path, *also, *self.inputs)), *usage.own_files)
+            },
             "installed": installed_signature(usage.installed_files),
             "usage": asdict(replace(usage, reusable=usage.reusable and not edited)),
             "seconds": round(seconds, 3),
@@ -97,8 +99,8 @@ def products_of(plan: Plan, key: str) -> dict[tuple[str, int], Product]:
     products["examples", 0] = Product(folder / "examples.bin", command, runs)
     products["story", 0] = Product(folder / "story.json", settings("story"), runs)
     products["record", 0] = Product(
-        folder / "record.json", [pair.model_dump(mode="json"), repr(replace(study, pair=None))], runs
-    )  # type: ignore[arg-type]
+        folder / "record.json", [pair.model_dump(mode="json"), vars(study) | {"pair": None}], runs
+    )
     return products
 
 

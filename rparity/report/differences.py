@@ -85,13 +85,10 @@ def differences_between(first: Path, second: Path, rtol: float) -> tuple[list[st
             read_values(second / "values.parquet", later.name),
         )
         lines = list(_verdict_changes(earlier, later))
-        names = [dict.fromkeys(table["dataset"].unique()) for table in tables]
-        for folder, own, other in ((first, *names), (second, *names[::-1])):
-            lines += (
-                [f"data sets only in {folder}: {listed(only, 5)}"]
-                if (only := [name for name in own if name not in other])
-                else []
-            )
+        before, after = (dict.fromkeys(table["dataset"].unique()) for table in tables)
+        for folder, had, lacked in ((first, before, after), (second, after, before)):
+            if only := [name for name in had if name not in lacked]:
+                lines.append(f"data sets only in {folder}: {listed(only, 5)}")
         lines += [
             f"{moved.side} moved: {movement_line(moved)}"
             for moved in movements(later.name, *tables, tuple(_SIDES), rtol)

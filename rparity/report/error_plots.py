@@ -1,4 +1,4 @@
-"""The geometry of the plots of error across data sets. They are SVG from a template, as a check cannot wait for matplotlib."""
+"""The geometry of the error plots. They are SVG from a template, as a check cannot wait for matplotlib."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -28,7 +28,7 @@ def _rendered(section: Section) -> Part:
         title=section.title,
         question=section.question,
         formulas=[_mathml(formula) for formula in section.formulas],
-        picture=section.figure and _picture(section.figure),
+        picture=_picture(section.figure) if section.figure else None,
         caption=section.caption,
         table=[] if section.table is None else _rows(section.table),
         answer=section.answer,

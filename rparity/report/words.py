@@ -78,7 +78,8 @@ def power_words(quantity: QuantityRecord) -> str:
     )
     return (
         f"Largest |z| {test.largest_z:.1f}. The smallest difference that this run could detect is typically "
-        f"{test.detectable_in_one_value:.2g}{steady}. Standard errors: R's {test.r_errors_from}; Python's {test.python_errors_from}."
+        f"{test.detectable_in_one_value:.2g}{steady}. Standard errors: R's {test.r_errors_from}; "
+        f"Python's {test.python_errors_from}."
     )
 
 
@@ -90,7 +91,10 @@ def mismatch_line(mismatch: Mismatch) -> str:
 
 def minimal_words(minimal: Minimal) -> str:
     found = minimal.mismatch
-    return f"{minimal.rows:,} of the {minimal.original_rows:,} rows of {minimal.dataset} still fail: R {found.r}, Python {found.python}"
+    return (
+        f"{minimal.rows:,} of the {minimal.original_rows:,} rows of {minimal.dataset} still fail: R {found.r}, "
+        f"Python {found.python}"
+    )
 
 
 def minimal_command(minimal: Minimal, folder: Path | None) -> str:
@@ -115,4 +119,7 @@ def incident_scope(incident: Incident) -> str:
 
 def movement_line(movement: Movement) -> str:
     share = f"{movement.datasets_changed:,} of {counted(movement.datasets, 'data set')}"
-    return f"{movement.quantity} in {share}, by up to {error_words(movement.max_rel_change)} (relative); {movement.example}"
+    return (
+        f"{movement.quantity} in {share}, by up to {error_words(movement.max_rel_change)} (relative); "
+        f"{movement.example}"
+    )

@@ -38,7 +38,7 @@ class Limits(NamedTuple):
     memory_bytes: float = float("inf")
 
 
-class WorkerLost(Exception):  # noqa: N818 - an event that is charged to a data set, not an error of ours
+class WorkerLost(Exception):
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
 
@@ -46,7 +46,7 @@ class WorkerLost(Exception):  # noqa: N818 - an event that is charged to a data 
 class Worker:
     def __init__(self, pid: int, channel: socket.socket, output: int, reap: Callable[[], int]) -> None:
         self.pid, self._channel, self._reap = pid, channel, reap
-        self._output = open(output, "rb", buffering=0)  # noqa: SIM115
+        self._output = os.fdopen(output, "rb", buffering=0)
         self._inbox = Inbox(channel)
         self._lock = threading.Lock()
         self._tail = b""
@@ -61,7 +61,7 @@ class Worker:
         ours, theirs = socket.socketpair()
         output, their_output = os.pipe()
         scratch = tempfile.mkdtemp(prefix="rparity-worker-")
-        with theirs, open(their_output, "wb") as sink:
+        with theirs, os.fdopen(their_output, "wb") as sink:
             process = subprocess.Popen(
                 [python, PACKAGE / "worker" / "start.py", side, str(theirs.fileno()), scratch],
                 stdin=subprocess.DEVNULL,

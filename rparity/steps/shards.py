@@ -24,7 +24,10 @@ STEPS = ("datasets", "r", "python")
 
 
 class Shards:
-    """Each step leaves one file in `folder`. The shards are as large as `size` allows, and at least `lanes` in number."""
+    """Each step leaves one file in `folder`.
+
+    The shards are as large as `size` allows, and at least `lanes` in number.
+    """
 
     def __init__(self, study: Study, folder: Path, size: int = MOST_IN_A_SHARD, lanes: int = 1) -> None:
         self.study, self.folder = study, folder

@@ -124,7 +124,8 @@ class OutputFolder:
         for path in (self.path / name for name in names):
             if (path.is_symlink() or path.exists()) and path not in ours:
                 raise RparityError(
-                    f"{path} was not written by rparity, or was changed since, so it will not be replaced. Move it, or choose another --out."
+                    f"{path} was not written by rparity, or was changed since, so it will not be replaced. "
+                    "Move it, or choose another --out."
                 )
 
     def _read_ledger(self) -> dict[str, list[str]]:

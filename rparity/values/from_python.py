@@ -163,7 +163,7 @@ def as_vector(values: list[Value]) -> Value | None:
         return None
     kind = next(kind for kind in ("complex", "double", "integer", "logical") if kind in kinds or kind == "logical")
     dtype = {"complex": np.complex128, "double": np.float64}.get(kind, np.int32)
-    data = np.full(len(values), NA_INTEGER if dtype is np.int32 else NA_DOUBLE, dtype)
+    data: np.ndarray = np.full(len(values), NA_INTEGER if dtype is np.int32 else NA_DOUBLE, dtype)
     data[np.logical_not(missing)] = [value.data[0] for value in present]
     return Value(kind, data, attributes)
 

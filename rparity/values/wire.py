@@ -13,7 +13,7 @@ from rparity.values.tree import MAX_DEPTH, NO_ATTRIBUTES, NULL, UnsupportedValue
 _HEADER = b"B\n" + struct.pack("<3i", 2, 0x040000, 0x020300)
 _SYMBOL, _PAIRLIST, _STRING, _TEXT, _LIST, _NULL, _REFERENCE = 1, 2, 9, 16, 19, 254, 255
 _IS_OBJECT, _HAS_ATTRIBUTES, _HAS_TAG, _LATIN1, _UTF8 = 1 << 8, 1 << 9, 1 << 10, 4 << 12, 8 << 12
-_ARRAYS = {
+_ARRAYS: dict[int, tuple[str, np.dtype]] = {
     10: ("logical", np.dtype("<i4")),
     13: ("integer", np.dtype("<i4")),
     14: ("double", np.dtype("<f8")),

@@ -1,4 +1,7 @@
-"""Seeds that a port fixes for itself. In a Monte Carlo repeat they are varied, or every repeat would be the same run."""
+"""Seeds that a port fixes for itself.
+
+In a Monte Carlo repeat they are varied, or every repeat would be the same run.
+"""
 
 import pickle
 import random

@@ -188,7 +188,7 @@ class ReplayGenerator:
         shown = {name: value[(self._offset + ahead) % len(value)] for name, value in arguments.items() if len(value)}
         if family == "sample":
             shown = {"n": shown["n"], "replace": bool(shown["replace"]), "size": len(values)}
-        elif "scale" in shown and shown["scale"]:
+        elif shown.get("scale"):
             # R users think in rates.
             shown["rate"] = 1 / shown.pop("scale")
         return _words(family, shown)

@@ -1,0 +1,102 @@
+"""`rparity doctor`: what a run would use, tried for real."""
+
+import importlib.metadata
+import os
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from rparity import __version__
+from rparity.errors import RparityError
+from rparity.locations import cache_folder
+from rparity.pairs.model import Pair
+from rparity.pairs.study import Overrides, study_of_programs
+from rparity.runs.programs import Programs
+from rparity.steps.checking import available_cores
+from rparity.steps.direct import run_directly
+
+_PYTHON_PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "snakemake", "py-rattler")
+_ROOM_FOR_R = 2e9
+_PROBE = {
+    "probe.R": (
+        "run <- function(data) list(text = data$text, characters = nchar(data$text), x = drop(solve(diag(2) * 2, "
+        "data$x)))"
+    ),
+    "probe.py": 'def run(data): return {"text": data.text, "characters": data.text.str.len(), "x": data.x / 2}',
+    "probe.csv": "text,x\nnaïve,0.1\n日本,1e-300\n",
+}
+
+
+def execute(arguments: Namespace) -> int:
+    problems: list[str] = []
+    with Programs() as programs, tempfile.TemporaryDirectory(prefix="rparity-") as scratch:
+        packages = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PYTHON_PACKAGES)
+        _section(f"rparity {__version__}", {"Cores": str(available_cores()), "Cache": str(cache_folder())})
+        _section("Python side", {**programs.first_workers.about(None), "Program": sys.executable, "Packages": packages})
+        for number, version in enumerate(arguments.r_version or [None]):
+            (folder := Path(scratch, str(number))).mkdir()
+            try:
+                problems += _examine_r(arguments, version, programs, folder)
+            except RparityError as error:
+                problems.append(str(error))
+    for problem in problems:
+        print(f"\nProblem: {problem}")
+    if not problems:
+        print("\nNo problems found.")
+    return 2 if problems else 0
+
+
+def _examine_r(arguments: Namespace, version: str | None, programs: Programs, folder: Path) -> Iterator[str]:
+    for name, content in _PROBE.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    chosen = {"version": version, "packages": arguments.r_package, "python": arguments.r_python}
+    study = study_of_programs(
+        {"file": folder / "probe.R"}, {"file": folder / "probe.py"}, Overrides([folder / "probe.csv"], reference=chosen)
+    )
+    environment = study.pair.reference.environment
+    if not environment.is_installed:
+        _section("R side", {"State": f"not installed yet; the first check installs {', '.join(environment.specs)}"})
+        yield from _obstacles_to_installing()
+        return
+    about = programs.first_workers.about(environment)
+    record = run_directly(study, programs, folder, 1, for_report=False, shrink=False).results.record
+    _section(
+        "R side",
+        {
+            **about,
+            "Python": str(environment.interpreter),
+            "Packages": _r_packages(study.pair, record.provenance.r, about),
+        },
+    )
+    yield from (f"R could not run a small program: {fault.message}" for fault in record.faults)
+    if record.failing:
+        yield "Text or numbers change on their way through R. Set LC_ALL to a UTF-8 locale that `locale -a` lists."
+    if about["Sorts as"] != "a A b B":
+        print(
+            "  Note: this locale sorts capitals first, unlike most desktops, which changes factor levels. "
+            "See LC_ALL and LC_COLLATE."
+        )
+
+
+def _r_packages(pair: Pair, facts: dict[str, str], about: dict[str, str]) -> str:
+    """R's own packages have R's version, and need no listing."""
+    asked = [package.partition("=")[0] for package in pair.reference.packages]
+    others = (
+        f"{name} {fact}" for name, fact in facts.items() if name not in about and (fact != about["R"] or name in asked)
+    )
+    return ", ".join(others) or "none beyond R's own; add others with --r-package"
+
+
+def _obstacles_to_installing() -> Iterator[str]:
+    existing = next(folder for folder in (cache_folder(), *cache_folder().parents) if folder.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        yield f"{existing} is not a folder that you can write to. Set XDG_CACHE_HOME to one."
+    elif shutil.disk_usage(existing).free < _ROOM_FOR_R:
+        yield f"R needs 2 GB in {cache_folder()}. Free some space, or set XDG_CACHE_HOME to another folder."
+
+
+def _section(title: str, facts: dict[str, str]) -> None:
+    print(title, *(f"  {name:<10} {fact}" for name, fact in facts.items()), sep="\n")
