@@ -15,7 +15,7 @@ def misspecified(rng: np.random.Generator) -> pd.DataFrame:
     """The test's error grows with IQ, where the model holds it constant."""
     subject = np.repeat(np.arange(60), 5)
     iq = rng.normal(100, 15, 60)[subject]
-    return pd.DataFrame({"subject": subject + 1, "y": rng.normal(iq, 8 * np.exp((iq - 100) / 20))})
+    return pd.DataFrame({"subject": subject + 1, "y": rng.normal(iq, np.interp(iq, [90, 115], [2, 16]))})
 
 
 def typical(rng: np.random.Generator) -> Simulated:

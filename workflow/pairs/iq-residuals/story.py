@@ -38,7 +38,8 @@ def story(case: Case) -> Iterator[Section]:
             r"CPO_{ij} = p(y_{ij} \mid y_{(ij)})",
         ],
         figure=figure,
-        caption="Under the model the points form a level band, with about 4.6% of them beyond the dotted lines.",
+        caption="Under the model the points form a level band, with about 4.6% of them beyond the dotted lines. "
+        "One subject's points slope down under any model, since a high score is left out of its own prediction.",
         table=pd.DataFrame([(case.r[name], values[name]) for name in rows.values()], list(rows), ["R", "Python"]),
         answer=_reading(held_out),
         printed=_printed(case) if case.name == "lecture-1" else (),

@@ -25,7 +25,8 @@ def story(case: Case) -> Iterator[Section]:
     yield _overfitting(case, x, y, fit.best)
     yield _orders(case, fit)
     yield _vague(case, fit)
-    yield _prediction(case, pyimpl.leave_one_out(pyimpl.PolynomialRegression(x, fit.best, **prior), y))
+    yield _prediction(case)
+    yield _residuals(case, pyimpl.leave_one_out(pyimpl.PolynomialRegression(x, fit.best, **prior), y))
 
 
 def _overfitting(case: Case, x: pd.Series, y: pd.Series, best: int) -> Section:
@@ -87,17 +88,15 @@ def _vague(case: Case, fit: pyimpl.OrderSelection) -> Section:
         figure=figure,
         caption="The probability of each order as the prior grows vague.",
         table=table,
-        answer=f"At δ² = {vaguest:g}, order 0 has probability {at_vaguest:.3g}. With δ² ~ InverseGamma("
-        f"{settings['hyper_shape']:g}, {settings['hyper_scale']:g}) integrated out, the best order is "
-        f"{table.iloc[:, -1].idxmax()}, at {table.iloc[:, -1].max():.3g}. For comparison, the fractional Bayes factor "
-        f"of a line over a constant, which needs no δ², has log {values['log_bf_line']:.3g}.",
+        answer=f"At δ² = {vaguest:g}, order 0 has probability {at_vaguest:.3g}; the limit is 1 whatever the data. "
+        f"With δ² ~ InverseGamma({settings['hyper_shape']:g}, {settings['hyper_scale']:g}) integrated out, the best "
+        f"order is {table.iloc[:, -1].idxmax()}, at {table.iloc[:, -1].max():.3g}. For comparison, the fractional "
+        f"Bayes factor of a line over a constant, which needs no δ², has log {values['log_bf_line']:.3g}.",
     )
 
 
-def _prediction(case: Case, held_out: pyimpl.LeaveOneOut) -> Section:
+def _prediction(case: Case) -> Section:
     values = case.python
-    figure = Figure(figsize=(7, 3.2), layout="constrained")
-    held_out.plot(figure.subplots())
     table = pd.DataFrame(
         np.vstack([values["averaged"], values["from_best"]])[[0, 2, 1, 3]],
         index=[f"{where}, {how}" for where in ("inside the data", "beyond them") for how in ("averaged", "best order")],
@@ -108,9 +107,19 @@ def _prediction(case: Case, held_out: pyimpl.LeaveOneOut) -> Section:
         title="Averaged prediction beside the best order's",
         question="What is lost by predicting from the best order alone, at 30% and at 110% of the range of x?",
         formulas=[r"g(y \mid D) = \sum_M \pi(H_M \mid D) \, g_M(y \mid D)"],
-        figure=figure,
-        caption="Leave-one-out residuals of the best order.",
         table=table,
         answer=f"The averaged interval is {inside:.2f} times as wide as the best order's inside the data, and "
         f"{beyond:.2f} times beyond them.",
+    )
+
+
+def _residuals(case: Case, held_out: pyimpl.LeaveOneOut) -> Section:
+    figure = Figure(figsize=(7, 2.8), layout="constrained")
+    held_out.plot(figure.subplots())
+    return Section(
+        title="Does the best order fit?",
+        question="The probabilities only compare orders. Does the best one predict each point from the others?",
+        figure=figure,
+        answer=f"{(held_out.standardized.abs() > 2).sum()} of {len(case.data)} standardized residuals lie beyond ±2, "
+        f"where about 5% should. The log pseudo marginal likelihood is {case.python['log_pml']:.4g}.",
     )

@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 import pyimpl
 from rparity.story import Case, Printed, Section
 
+SOURCES = {"discoveries": " They are great discoveries, 1860 to 1959, from the 1975 World Almanac (R's discoveries)."}
+
 
 def story(case: Case) -> Iterator[Section]:
     planner = pyimpl.PoissonGamma(case.parameters["shape"], case.parameters["rate"])
@@ -40,7 +42,7 @@ def _fractional(case: Case, planner: pyimpl.PoissonGamma) -> Section:
     return Section(
         title="Fractional Bayes factor",
         question=f"Do {len(y)} counts totalling {y.sum():.0f} favour M1, λ ~ Gamma({planner.shape:g}, "
-        f"{planner.rate:g}), or M2, a flat prior on λ?",
+        f"{planner.rate:g}), or M2, a flat prior on λ?{SOURCES.get(case.name, '')}",
         formulas=[
             r"BF_b = \frac{p(y, b \mid M_1)}{p(y, b \mid M_2)}",
             r"p(y, b \mid M) = \frac{\int p(y \mid \lambda) \, p(\lambda \mid M) \, d\lambda}"
