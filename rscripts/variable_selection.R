@@ -131,7 +131,8 @@ enumerate_models <- function(problem, delta2) {
     top_probability = posterior[top],
     top_log_bf = log_bf[top],
     averaged = predict_from(TRUE),
-    from_best = predict_from(top[1])
+    from_best = predict_from(top[1]),
+    estimated = list(mean_size = sum(posterior * size), mean_size_se = 0)
   )
 }
 
@@ -210,12 +211,12 @@ sample_models <- function(problem, sweeps, delta2, hyperprior = NULL) {
   # A state that no chain met may still have a probability of one in all the sweeps.
   unseen <- 1 / (40 * batch)
   result <- list(
-    sampled_inclusion = colMeans(part(1)),
-    sampled_inclusion_se = sqrt(error(part(1))^2 + unseen^2) * !problem$forced,
-    sampled_coefficients = beta,
-    sampled_coefficients_se = error(part(2)),
-    sampled_coefficient_sd = beta_sd,
-    sampled_coefficient_sd_se = error(part(3) - 2 * sweep(part(2), 2, beta, "*")) / (2 * beta_sd),
+    inclusion = colMeans(part(1)),
+    inclusion_se = sqrt(error(part(1))^2 + unseen^2) * !problem$forced,
+    coefficients = beta,
+    coefficients_se = error(part(2)),
+    coefficient_sd = beta_sd,
+    coefficient_sd_se = error(part(3) - 2 * sweep(part(2), 2, beta, "*")) / (2 * beta_sd),
     mean_size = mean(batches[, 3 * p + 1]),
     mean_size_se = error(batches[, 3 * p + 1])
   )
@@ -223,7 +224,7 @@ sample_models <- function(problem, sweeps, delta2, hyperprior = NULL) {
     result$mean_log_delta2 <- mean(batches[, 3 * p + 2])
     result$mean_log_delta2_se <- error(batches[, 3 * p + 2])
   }
-  result
+  list(estimated = result)
 }
 
 if (sys.nframe() == 0) {

@@ -40,9 +40,5 @@ datasets:
   - {name: sampled, simulate: "simulate.py:sampled", count: 10}
   - {name: too-many-to-list, simulate: "simulate.py:too_many_to_list", count: 1}
 quantities:
-  sampled_inclusion: {monte_carlo: true}
-  sampled_coefficients: {monte_carlo: true}
-  sampled_coefficient_sd: {monte_carlo: true}
-  mean_size: {monte_carlo: true}
-  mean_log_delta2: {monte_carlo: true}
+  estimated: {monte_carlo: true}  # all that a sampler gives; from enumeration, a mean size with no error
 story: story.py

@@ -17,16 +17,16 @@ def run(data: pd.DataFrame, rng: np.random.Generator, **settings: Any) -> dict[s
     fit = select(data, settings, rng)
     if checks := fit.diagnostics:
         values = {
-            "sampled_inclusion": fit.inclusion,
-            "sampled_inclusion_se": checks.inclusion_se,
-            "sampled_coefficients": fit.coefficients,
-            "sampled_coefficients_se": checks.coefficients_se,
-            "sampled_coefficient_sd": fit.coefficient_sd,
-            "sampled_coefficient_sd_se": checks.coefficient_sd_se,
+            "inclusion": fit.inclusion,
+            "inclusion_se": checks.inclusion_se,
+            "coefficients": fit.coefficients,
+            "coefficients_se": checks.coefficients_se,
+            "coefficient_sd": fit.coefficient_sd,
+            "coefficient_sd_se": checks.coefficient_sd_se,
         }
         for name, trace in checks.traces.drop("log_residual").iterrows():
             values |= {f"mean_{name}": trace["mean"], f"mean_{name}_se": trace["se"]}
-        return values
+        return {"estimated": values}
     variables, top, prediction = fit.summary(), fit.top_models(3), fit.predict(data.iloc[[0, -1]])
     return {
         "inclusion": fit.inclusion,
@@ -41,6 +41,7 @@ def run(data: pd.DataFrame, rng: np.random.Generator, **settings: Any) -> dict[s
         "top_log_bf": top["log_bf"].to_numpy(),
         "averaged": prediction.averaged.summary().to_numpy(),
         "from_best": prediction.best.summary().to_numpy(),
+        "estimated": {"mean_size": fit.size @ fit.size.index, "mean_size_se": 0.0},
     }
 
 

@@ -35,7 +35,7 @@ def story(case: Case) -> Iterator[Section]:
 def _variables(case: Case, fit: Selection) -> Section:
     figure = Figure(figsize=(7, 3.2), layout="constrained")
     fit.plot(figure.subplots())
-    prefix = "" if fit.method == "exact" else "sampled_"
+    prefix = "" if fit.method == "exact" else "estimated."
 
     def by_variable(values: object) -> pd.Series:
         return pd.Series(values, fit.inclusion.index)
