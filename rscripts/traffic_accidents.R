@@ -13,12 +13,15 @@ draws <- 2000
 n <- length(y)
 stopifnot("y must be two or more counts" = n >= 2 && all(y >= 0 & y == round(y)))
 
-# log of the integral of p(y | lambda)^b lambda^(a - 1) exp(-r lambda), without the factor prod(y!)^-b.
-# The flat prior is a = 1, r = 0. Constants of the prior, like that factor, cancel in every ratio below.
-log_integral <- function(y, b, a, r) {
-  lgamma(b * sum(y) + a) - (b * sum(y) + a) * log(b * length(y) + r)
+# With s = b sum(y) and m = b n, the integral of p(y | lambda)^b p(lambda) is, but for factors that cancel,
+#   Gamma(s + shape) / (m + rate)^(s + shape) under M1, and Gamma(s + 1) / m^(s + 1) under M2.
+# This is the log of their ratio. lbeta and log1p keep its digits when the counts are large.
+log_ratio <- function(y, b = 1, r = rate) {
+  s <- b * sum(y)
+  m <- b * length(y)
+  log_gamma_ratio <- lgamma(shape + 1) - lbeta(shape + 1, s + 1) - log(s + shape) - log(s + shape + 1)
+  log_gamma_ratio - (s + shape) * log1p(r / m) - (shape - 1) * log(m)
 }
-log_ratio <- function(y, b = 1, r = rate) log_integral(y, b, shape, r) - log_integral(y, b, 1, 0)
 
 # Fractional Bayes factor of M1 over M2
 log_bf <- log_ratio(y) - log_ratio(y, 1 / n)

@@ -37,5 +37,15 @@ datasets:
   - {name: overdispersed, simulate: "simulate.py:overdispersed", count: 25}
   - {name: tiny-tails, simulate: "simulate.py:tiny_tails", count: 15}
 quantities:
+  log_bf: &log_factor
+    atol: 1.0e-10
+    reason: >-
+      Large counts swamp both priors, so the log is nearly 0 and is a difference of much larger terms.
+      1e-10 in the log is a relative 1e-10 in the factor itself.
+  log_bf_by_fraction: *log_factor
+  log_bf_by_rate: *log_factor
+  log_partial: *log_factor
+  log_intrinsic: *log_factor
+  log_pseudo_bf: *log_factor
   p_chi_square: {monte_carlo: true}
 story: story.py

@@ -15,8 +15,9 @@ def all_zeros(rng: np.random.Generator) -> Simulated:
 
 
 def large_counts(rng: np.random.Generator) -> Simulated:
-    """Up to 100,000 a week. Far above that, the lecture's differences of log-gammas run out of digits in R."""
-    return _with_random_prior(rng.poisson(10 ** rng.uniform(3, 5), rng.integers(2, 9)), rng)
+    """Up to a billion a week, under a prior whose mean is a few times too low."""
+    mean, shape = 10 ** rng.uniform(3, 9), rng.uniform(20, 200)
+    return pd.DataFrame({"y": rng.poisson(mean, rng.integers(2, 9))}), {"shape": shape, "rate": 3 * shape / mean}
 
 
 def overdispersed(rng: np.random.Generator) -> Simulated:
