@@ -16,7 +16,8 @@ from pyimpl.selection.running import Progress, run_in_order
 
 BATCHES = 32
 _WARM_UP_BATCHES = 8
-_SWEEPS_A_CALL = 256
+# Ctrl-C is heard only between calls of the kernel.
+_UPDATES_A_CALL = 2**14
 _LARGEST_START = 64
 # The most that rounding in the sampler may have moved a model's log evidence.
 _DRIFT = 1e-3
@@ -84,6 +85,7 @@ def sample_models(
 ) -> Sample:
     length = math.ceil(sweeps / BATCHES)
     thin = math.ceil(chains * length * BATCHES / keep)
+    longest_call = _UPDATES_A_CALL // problem.p
     target = _target(problem)
     # The chains start far apart, from the smallest model to a large random one, so that R-hat can see a trap.
     largest = min(problem.max_size - len(problem.forced), problem.rows // 4, _LARGEST_START)
@@ -91,8 +93,8 @@ def sample_models(
     runs = [_Chain(problem, target, own, start, thin) for own, start in zip(rng.spawn(chains), starts, strict=True)]
     with Progress(chains * length * (_WARM_UP_BATCHES + BATCHES), "sweeps") as progress:
         for batch in range(-_WARM_UP_BATCHES, BATCHES):
-            for done in range(0, length, _SWEEPS_A_CALL):
-                step = min(_SWEEPS_A_CALL, length - done)
+            for done in range(0, length, longest_call):
+                step = min(longest_call, length - done)
                 for _ in run_in_order(methodcaller("run", step, batch), runs, min(threads, chains)):
                     progress.update(step)
 

@@ -19,7 +19,7 @@ def as_printed(rng: np.random.Generator) -> Simulated:
 
 
 def pure_noise(rng: np.random.Generator) -> Simulated:
-    return _regression(rng, 15, 4, effect=0), _settings(rng, 5)
+    return _regression(rng, 15, 4, effect=0), _settings(rng, 4)
 
 
 def overwhelming(rng: np.random.Generator) -> Simulated:
