@@ -1,5 +1,6 @@
 """`rparity run`."""
 
+import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from rparity.pairs.loading import built_in_names
 from rparity.pipeline.job import usage_by_step
 from rparity.pipeline.launch import launch, prepare
 from rparity.pipeline.plan import Plan
-from rparity.pipeline.products import discard_stale, products_of
+from rparity.pipeline.products import OF_OWN_R, OF_PYTHON, OF_R, discard_stale, products_of
 from rparity.report.summary import read_summary
 from rparity.steps.checking import available_cores, record_baselines, refuse_partial_recording
 from rparity.storage.output_folder import OutputFolder, writing_to
@@ -42,6 +43,6 @@ def execute(arguments: Namespace) -> int:
 
 def plan_of(arguments: Namespace) -> Plan:
     studies = studies_of(arguments, [[pair] for pair in dict.fromkeys(arguments.pairs or built_in_names())])
-    return Plan(
-        studies, command_of(arguments, arguments.pairs), arguments.out.resolve(), Path.cwd(), arguments.shard_size
-    )
+    variables = {name: os.environ[name] for name in (*OF_R, *OF_OWN_R, *OF_PYTHON) if name in os.environ}
+    command = command_of(arguments, arguments.pairs)
+    return Plan(studies, command, arguments.out.resolve(), Path.cwd(), arguments.shard_size, variables)

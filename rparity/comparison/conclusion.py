@@ -1,5 +1,7 @@
 """From a finished account to the record: each quantity's verdict, and the pair's."""
 
+import re
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -13,7 +15,7 @@ from rparity.pairs.model import covers
 from rparity.pairs.study import Study
 
 _RANDOM_ADVICE = (
-    "R drew random numbers, and no seed makes NumPy draw the same ones: "
+    "R drew random numbers, and no seed makes NumPy draw the same ones. If this quantity depends on them, "
     "use --monte-carlo {name} to compare within Monte Carlo error, or --replay-draws to hand R's draws to the port."
 )
 
@@ -28,7 +30,7 @@ def conclude(
     rate = study.false_alarm_rate / max(random, 1)
     quantities = [_quantity(study, comparison, tally, conditions, rate) for tally in comparison.tallies.values()]
     quantities = _with_likely_names(quantities) + _divergence(study, comparison)
-    faults = comparison.faults.listed(study.reproduce)
+    faults = [_with_users_column_names(study, fault) for fault in comparison.faults.listed(study.reproduce)]
     if comparison.compared:
         faults += _unused_settings(study, comparison)
     if not faults and not any(quantity.verdict != "known_difference" for quantity in quantities):
@@ -82,7 +84,8 @@ def _quantity(
         )
         return replace(record, verdict="error", explanation=f"Nothing was compared: {why}.")
     if not tally.differing:
-        if settings.known_difference and not study.selected:
+        is_expected = not study.selected and study.pair.setting_for(tally.name) not in study.inherited
+        if settings.known_difference and is_expected:
             return replace(
                 record, verdict="differ", explanation="The known difference no longer occurs. Remove it from the pair."
             )
@@ -94,10 +97,8 @@ def _quantity(
         cause, explanation, where = None, finding.explanation, ""
     elif only_with_missing and not cause and not explanation:
         cause, explanation = "missing_values", "The sides differ exactly where the data have missing values."
-    elif tally.r_drew_random_numbers and not (
-        settings.monte_carlo or study.pair.replay_draws or tally.has_structural_problem
-    ):
-        explanation = f"{explanation} {_RANDOM_ADVICE.format(name=tally.name)}".strip()
+    elif _may_be_random(study, tally, cause):
+        explanation = f"{explanation} {_RANDOM_ADVICE.format(name=shlex.quote(tally.name))}".strip()
     # A pooled Monte Carlo finding needs all its data sets.
     command = study.reproduce(None if finding else tally.worst[0].dataset)
     record = replace(record, cause=cause, explanation=explanation, where=where, worst=tally.worst, command=command)
@@ -108,6 +109,13 @@ def _quantity(
             record, explanation=f"The known difference has grown past {settings.up_to:g}. {explanation}".strip()
         )
     return replace(record, verdict="known_difference")
+
+
+def _may_be_random(study: Study, tally: Tally, cause: str | None) -> bool:
+    """Other draws give other leading digits, and follow no pattern."""
+    is_handled = tally.settings.monte_carlo or study.pair.replay_draws
+    is_explained = cause or tally.has_structural_problem or tally.max_rel_error < 1e-6
+    return tally.r_drew_random_numbers and not is_handled and not is_explained
 
 
 def _with_likely_names(quantities: list[QuantityRecord]) -> list[QuantityRecord]:
@@ -129,6 +137,17 @@ def _with_likely_names(quantities: list[QuantityRecord]) -> list[QuantityRecord]
                 quantity = replace(quantity, explanation=quantity.explanation + advice)
         advised.append(quantity)
     return advised
+
+
+def _with_users_column_names(study: Study, fault: Incident) -> Incident:
+    """The programs know a chosen column only by the name that the pair gives it."""
+    pair = study.pair
+    notes = [
+        f" ({column} is the column '{pair.parameters[parameter]}'.)"
+        for column, parameter in pair.columns.items()
+        if pair.parameters.get(parameter, column) != column and re.search(rf"\b{re.escape(column)}\b", fault.message)
+    ]
+    return replace(fault, message="".join([fault.message, *notes]))
 
 
 def _divergence(study: Study, comparison: Comparison) -> list[QuantityRecord]:
@@ -160,5 +179,5 @@ def _unused_settings(study: Study, comparison: Comparison) -> list[Incident]:
     return [
         Incident("pair", "nothing_compared", f"no quantity is named '{pattern}'. {choices(pattern, names)}")
         for pattern in (*study.pair.quantities, *study.pair.only)
-        if not any(covers(pattern, name) for name in names)
+        if pattern not in study.inherited and not any(covers(pattern, name) for name in names)
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -55,7 +55,7 @@ class MonteCarloTest:
     def add(self, dataset: int, r: Estimate, python: Estimate, slack: np.ndarray) -> None:
         """`slack` is the difference that the ordinary tolerance allows. Only finite values are tested."""
         count = r.values.size
-        columns = [
+        columns: list[Any] = [
             dataset,
             np.arange(count),
             r.values,
@@ -171,7 +171,7 @@ def _critical(rate: float) -> float:
 
 
 def _origin(noise: np.ndarray, runs: np.ndarray) -> str:
-    return "none: exact" if not noise.any() else f"{runs.max():.0f} seeds" if runs.max() > 1 else "returned"
+    return "zero" if not noise.any() else f"from {runs.max():.0f} seeds" if runs.max() > 1 else "as returned"
 
 
 def _pools(

@@ -31,5 +31,4 @@ def returns_standard_errors(pair: Pair, result: Value, is_port: bool) -> bool:
                 found.append(False)
         return found
 
-    found = found_in(result, "")
-    return bool(found) and all(found)
+    return bool(result.names) and all(found_in(result, ""))

@@ -17,7 +17,7 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def saved_form(table: Value) -> tuple[str, bytes]:
-    """A suffix and the file's content: CSV, which people can read, if that is exact and safe, or else R's own format."""
+    """A suffix and the file's content: readable CSV if that is exact and safe, or else R's own format."""
     rows = spelled_rows(table, table.row_count)
     texts = [
         *rows[0],

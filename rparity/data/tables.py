@@ -46,7 +46,10 @@ def _read_spreadsheet(path: Path, options: ReadOptions) -> Value:
         with CalamineWorkbook.from_path(path) as book:
             if options.table and options.table not in book.sheet_names:
                 raise RparityError(f"it has no sheet '{options.table}'. {choices(options.table, book.sheet_names)}")
-            sheets = [book.get_sheet_by_name(name) for name in ([options.table] if options.table else book.sheet_names)]
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in ([options.table] if options.table else book.sheet_names)
+            ]
             filled = [sheet for sheet in sheets if sheet.height] or sheets
             if len(filled) > 1:
                 raise RparityError(

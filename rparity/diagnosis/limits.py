@@ -27,6 +27,9 @@ class MissingValues(Pattern):
             r_missing, python_missing = (cells.missing[evidence.judgement.wrong] for cells in evidence.judgement[:2])
             if not (r_missing != python_missing).all():
                 return False
+            # A NaN that an invalid operation has just made has its sign bit set, where one from the data does not.
+            if evidence.warned("invalid value") and np.signbit(evidence.python[np.isnan(evidence.python)]).any():
+                return False
             side, other = ("Python", "R") if python_missing.any() else ("R", "Python")
             words = f"The data have missing values. They spread to {side}'s result, while {other} gives a value."
         elif alike(r.values[~r.missing], python.values):
@@ -56,7 +59,9 @@ class Overflow(Pattern):
         warned = evidence.warned("overflow")
         too_large = np.isinf(lost) & (np.sign(lost) == np.sign(kept)) & (np.abs(kept) > _LOG_LIMIT)
         too_small = (lost == 0) & (np.abs(kept) < 1e-290)
-        if not (too_large | too_small | (warned & (~np.isfinite(lost) | (lost == 0)))).all():
+        if not (
+            too_large | too_small | (warned & (~np.isfinite(lost) | ((lost == 0) & (np.abs(kept) < 1e-100))))
+        ).all():
             return False
         self._example = self._example or f"{lost[0]:g} where the other side has {kept[0]:.7g}".replace(
             "inf", "Inf"
@@ -121,7 +126,10 @@ class SinglePrecision(Pattern):
         return bool(is_long.any() and (np.abs(python - evidence.r) <= 1e-4 * scale).all())
 
     def sentence(self) -> str:
-        return "Python's values are single precision (float32). Compute in float64."
+        return (
+            "Python's values have at most single precision's 24 bits: they were computed in float32, "
+            "or lost their other digits to cancellation."
+        )
 
 
 class LostTail(Pattern):

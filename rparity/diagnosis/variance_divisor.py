@@ -21,11 +21,15 @@ class VarianceDivisor(Pattern):
 
     def __init__(self) -> None:
         self._forms: dict[tuple[int, int, float], set[int]] | None = None
+        self._only_gaps_of_one = True
         self._first: dict[tuple[int, int, float], int] = {}
 
     def fits(self, evidence: Evidence) -> bool:
         if not evidence.is_finite or not (evidence.python / evidence.r > 0).all():
             return False
+        # Counts have simple ratios too. Between them only the number of rows is believed, and no gap of one.
+        are_counts = not ((evidence.r % 1).any() or (evidence.python % 1).any())
+        self._only_gaps_of_one &= are_counts and bool((np.abs(evidence.python - evidence.r) == 1).all())
         if self._forms is None:
             self._forms = {form: set() for form in _forms(len(evidence.table.data))}
         ratio = evidence.python / evidence.r
@@ -35,7 +39,7 @@ class VarianceDivisor(Pattern):
             # Each value implies an n, which must be a size that the data really have.
             n = np.rint((r_less - variances * python_less) / (1 - variances))
             predicted = evidence.r * ((n - r_less) / (n - python_less)) ** power
-            if evidence.explains(predicted) and _are_sizes(set(n.tolist()), evidence):
+            if evidence.explains(predicted) and _are_sizes(set(n.tolist()), evidence, are_counts):
                 seen.update(n[:10].astype(int).tolist() if len(seen) < 10 else ())
                 self._first.setdefault(form, int(n[0]))
             else:
@@ -43,7 +47,7 @@ class VarianceDivisor(Pattern):
         return bool(self._forms)
 
     def is_convincing(self) -> bool:
-        return self._best() is not None
+        return not self._only_gaps_of_one and self._best() is not None
 
     def sentence(self) -> str:
         form = self._best()
@@ -77,8 +81,8 @@ def _forms(columns: int) -> Iterator[tuple[int, int, float]]:
         yield from ((fitted, less, power) for less in (0, 1) for power in (1.0, 0.5, -0.5, -1.0))
 
 
-def _are_sizes(wanted: set[float], evidence: Evidence) -> bool:
-    for size in _sizes(evidence):
+def _are_sizes(wanted: set[float], evidence: Evidence, only_rows: bool) -> bool:
+    for size in [evidence.table.row_count] if only_rows else _sizes(evidence):
         wanted.discard(size)
         if not wanted:
             return True

@@ -5,6 +5,7 @@ that will fork nor a notebook.
 """
 
 import asyncio
+import os
 import shutil
 import signal
 import sys
@@ -65,8 +66,11 @@ def main(prefix: Path, specs: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    status = 0
     try:
         main(Path(sys.argv[1]), sys.argv[2:])
     except Exception as error:
-        print(type(error).__name__, error, sep=": ")
-        sys.exit(1)
+        print(type(error).__name__, error, sep=": ", flush=True)
+        status = 1
+    # The installer's threads may still call into Python, which crashes an orderly shutdown.
+    os._exit(status)

@@ -149,7 +149,7 @@ class Source(ReadOptions):
 
     @model_validator(mode="after")
     def _one_origin(self) -> Source:
-        if [self.file, self.r, self.simulate].count(None) != 2:
+        if [self.file, self.r, self.simulate, self._table].count(None) != 3:
             raise ValueError("a data set needs exactly one of the keys file, r and simulate")
         if self.count > 1 and not self.simulate:
             raise ValueError("count applies only to simulate")

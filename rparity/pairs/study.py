@@ -22,6 +22,7 @@ class Study:
     """`folder` anchors the paths that records show. `command` repeats the study, and is empty if none can.
 
     `data_arguments` are the words of the command that choose the data, kept apart so that other data can replace them.
+    `inherited` are the keys of `quantities` that were written for other data, and may not apply to these.
     """
 
     pair: Pair
@@ -31,6 +32,7 @@ class Study:
     selected: tuple[str, ...] = ()
     baseline: Path | None = None
     rerun_r: bool = False
+    inherited: tuple[str, ...] = ()
     variant: str = ""
     false_alarm_rate: float = FALSE_ALARM_RATE
 
@@ -82,7 +84,10 @@ def study_of_file(name_or_path: str | Path, overrides: Overrides) -> Study:
             raise RparityError(
                 f"The pair '{pair.name}' has no parameter '{name}'. {choices(name, dict.fromkeys(known))}"
             )
-    return Study(_overridden(pair, overrides), path.parent, ("rparity", "check", str(name_or_path)))
+    inherited = tuple(name for name in pair.quantities if overrides.datasets and name not in overrides.quantities)
+    return Study(
+        _overridden(pair, overrides), path.parent, ("rparity", "check", str(name_or_path)), inherited=inherited
+    )
 
 
 def study_of_programs(reference: dict[str, Any], port: dict[str, Any] | Function, overrides: Overrides) -> Study:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import chdir
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,13 +17,17 @@ from rparity.storage.output_folder import OutputFolder
 
 @dataclass(frozen=True)
 class Plan:
-    """`working_folder` is where the command was given, which relative paths in it start from."""
+    """`working_folder` is where the command was given, which relative paths in it start from.
+
+    `variables` are those of the command's environment that can change a result. A job's own may differ.
+    """
 
     studies: list[Study]
     command: str
     out: Path
     working_folder: Path
-    shard_size: int = 1000
+    shard_size: int
+    variables: dict[str, str]
 
     @property
     def output(self) -> OutputFolder:
@@ -42,7 +47,8 @@ class Plan:
 
     def shards(self, key: str) -> Shards:
         if key not in self._shards:
-            self._shards[key] = Shards(self.by_key[key], self.folder(key), self.shard_size)
+            with chdir(self.working_folder):
+                self._shards[key] = Shards(self.by_key[key], self.folder(key), self.shard_size)
         return self._shards[key]
 
     def save(self) -> None:

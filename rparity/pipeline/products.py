@@ -17,12 +17,16 @@ from pathlib import Path
 from typing import Any
 
 from rparity.data.making import is_read_by_r
-from rparity.environment.r_environment import locale_variables
 from rparity.pipeline.plan import Plan
 from rparity.steps.shards import STEPS
 from rparity.steps.usage import Usage
 from rparity.storage.files import write_bytes
 from rparity.storage.fingerprints import digest, harness_signature, installed_signature, signature
+
+# The environment variables that can change what each side computes.
+OF_R = ("LC_ALL", "LC_COLLATE", "LANG", "TZ")
+OF_OWN_R = ("R_HOME", "R_LIBS", "R_LIBS_USER", "PATH")
+OF_PYTHON = ("PYTHONPATH", "TZ")
 
 
 @dataclass(frozen=True)
@@ -71,13 +75,9 @@ def products_of(plan: Plan, key: str) -> dict[tuple[str, int], Product]:
         return [pair.model_dump(include=set(keys), mode="json")]
 
     environment = pair.reference.environment
-    own_r = (
-        [str(environment.interpreter), *map(os.environ.get, ("R_HOME", "R_LIBS", "R_LIBS_USER", "PATH"))]
-        if environment.python
-        else []
-    )
-    r = [own_r or environment.specs, locale_variables()]
-    python = [sys.executable, sys.version, os.environ.get("PYTHONPATH")]
+    of_own_r = [environment.python, *map(plan.variables.get, OF_OWN_R)]
+    r = [of_own_r if environment.python else environment.specs, *map(plan.variables.get, OF_R)]
+    python = [sys.prefix, sys.version, *map(plan.variables.get, OF_PYTHON)]
     baseline = shards.baseline and shards.baseline.manifest["checksum"]
     random = [pair.monte_carlo, pair.replay_draws, settings("repeats", "names") if pair.monte_carlo else None]
     data = [baseline, study.selected, python, r if any(map(is_read_by_r, pair.datasets)) else None]

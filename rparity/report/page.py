@@ -43,7 +43,7 @@ def report_html(run: RunRecord, chapters: Mapping[str, Sequence[Chapter]]) -> by
 def figure_files(pair: PairRecord, chapters: Sequence[Chapter]) -> dict[str, bytes]:
     stem = file_name_for(pair.name)
     files = {}
-    if pair.values_compared:
+    if words.largest_exact_error(pair) is not None:
         files[f"{stem}-errors.svg"] = words.printable(
             _templates().get_template("errors.svg.j2").render(pair=pair, standalone=True)
         ).encode()

@@ -71,6 +71,8 @@ def power_words(quantity: QuantityRecord) -> str:
     test = quantity.monte_carlo
     if not test:
         return ""
+    if not test.detectable_in_one_value:
+        return "Neither side has any Monte Carlo error here, so the ordinary tolerance was applied."
     steady = (
         f", or a steady bias of {test.detectable_as_steady_bias:.2g}"
         if test.detectable_as_steady_bias < test.detectable_in_one_value

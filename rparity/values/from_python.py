@@ -4,9 +4,9 @@ import dataclasses
 import datetime
 import decimal
 import numbers
-import sys
 import types
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,7 @@ def from_python(thing: Any, depth: int = 0) -> Value:
         return _array(thing, depth)
     if thing is None:
         return NULL
-    # pandas is slow to import, and nothing is a pandas object until someone has imported it.
-    if (pandas := sys.modules.get("pandas")) and (converted := _pandas_object(thing, pandas, depth)) is not None:
+    if _is_from_pandas(thing.__class__) and (converted := _pandas_object(thing, depth)) is not None:
         return converted
     if (converted := _scalar(thing)) is not None:
         return converted
@@ -224,7 +223,15 @@ def _with_missing(value: Value, missing: np.ndarray) -> Value:
     return value._replace(data=data)
 
 
-def _pandas_object(thing: Any, pandas: Any, depth: int) -> Value | None:
+@lru_cache(maxsize=256)
+def _is_from_pandas(kind: Any) -> bool:
+    """Asked without importing pandas, which is slow and which the harness's own process often does without."""
+    return any(base.__module__.startswith("pandas") for base in kind.__mro__)
+
+
+def _pandas_object(thing: Any, depth: int) -> Value | None:
+    import pandas
+
     if isinstance(thing, pandas.Series):
         column, names = _column(thing, depth), _index_labels(thing.index, pandas)
         return column if names is None else column._replace(attributes={**column.attributes, "names": text(names)})

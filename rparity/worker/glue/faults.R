@@ -81,7 +81,7 @@ guard_session <- function() {
   # Plots are drawn, since drawing may fail or return values, but onto no file.
   pdf <- grDevices::pdf
   blank_device <- function(...) pdf(NULL)
-  devices <- c("pdf", "png", "jpeg", "bmp", "tiff", "svg", "postscript", "cairo_pdf", "cairo_ps", "x11", "X11", "quartz")
-  for (name in devices) replace_function(name, "grDevices", blank_device)
+  files <- c("pdf", "png", "jpeg", "bmp", "tiff", "svg", "postscript", "cairo_pdf", "cairo_ps")
+  for (name in c(files, "x11", "X11", "quartz")) replace_function(name, "grDevices", blank_device)
   options(device = blank_device)
 }

@@ -90,7 +90,8 @@ report <- function(result, drew, left_state) {
   failed <- length(task$fault) > 0L
   draws <- if (program$record_draws && !failed) encode(task$draws) else raw()
   text <- function(strings) iconv(enc2utf8(strings), "UTF-8", "UTF-8", sub = "byte")
-  list(if (failed) raw() else result, draws, text(task$fault), text(task$warnings), c(drew, task$set_own_seed, left_state))
+  flags <- c(drew, task$set_own_seed, left_state)
+  list(if (failed) raw() else result, draws, text(task$fault), text(task$warnings), flags)
 }
 
 preload <- function(namespaces) {

@@ -6,9 +6,10 @@ load_script <- function() {
   inputs <- names(program$inputs)
   replaced <- vapply(inputs, function(input) Position(function(s) input %in% s$targets, statements), 1L)
   if (anyNA(replaced)) {
+    assigned <- unique(unlist(lapply(statements, `[[`, "targets")))
     fault("injection", sprintf(
       "the input '%s' is never assigned at the top level of %s (which assigns: %s)",
-      inputs[is.na(replaced)][[1L]], basename(program$file), toString(unique(unlist(lapply(statements, `[[`, "targets"))))
+      inputs[is.na(replaced)][[1L]], basename(program$file), toString(assigned)
     ))
   }
   if (anyDuplicated(replaced)) {
@@ -77,7 +78,8 @@ top_level <- function(expressions) {
       inner <- structure(as.list(expression)[-1L], srcref = attr(expression, "srcref")[-1L])
       statements <- c(statements, top_level(inner))
     } else {
-      statements <- c(statements, list(c(assignment(expression), expression = expression, list(reference = references[[i]]))))
+      statement <- c(assignment(expression), list(expression = expression, reference = references[[i]]))
+      statements <- c(statements, list(statement))
     }
   }
   statements
@@ -100,14 +102,17 @@ assignment <- function(expression) {
 
 is_call <- function(x, names) is.call(x) && is.name(x[[1L]]) && as.character(x[[1L]]) %in% names
 
-is_constant <- function(x) if (is_call(x, "-")) length(x) == 2L && is.numeric(x[[2L]]) else is.atomic(x) && length(x) == 1L
+is_constant <- function(x) {
+  if (is_call(x, "-")) length(x) == 2L && is.numeric(x[[2L]]) else is.atomic(x) && length(x) == 1L
+}
 
 # The statement, if any, that hard-codes the length of the input assigned at `at`, for later use: `n <- 5`.
 fixed_length <- function(at, statements, replaced) {
   original <- statements[[at]]$value
   if (!is.call(original)) return(NULL)
   head <- deparse(original[[1L]])[[1L]]
-  is_sized <- length(original) > 1L && (head %in% c("numeric", "integer") || exists(sub("^r", "d", head), asNamespace("stats")) && startsWith(head, "r"))
+  is_generator <- startsWith(head, "r") && exists(sub("^r", "d", head), asNamespace("stats"), inherits = FALSE)
+  is_sized <- length(original) > 1L && (is_generator || head %in% c("numeric", "integer"))
   size <- if (is_sized) original[[2L]] else if (head == "c") length(original) - 1L
   others <- statements[-replaced]
   used <- unlist(lapply(others, function(statement) all.names(as.expression(statement$value))))

@@ -23,7 +23,7 @@ restore_state <- function() {
   if (length(.Devices) > 1L) grDevices::graphics.off()
   if (program$kind == "script") rm(list = names(GLOBAL), envir = GLOBAL)
   # The seed also holds the generator's kind.
-  assign(".Random.seed", remembered$seed, GLOBAL)
+  GLOBAL$.Random.seed <- remembered$seed # nolint: object_name_linter.
   identical(current_state(), remembered$state)
 }
 

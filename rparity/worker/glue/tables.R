@@ -22,7 +22,8 @@ stored_object <- function(file, name) {
   tables <- Filter(function(name) is.data.frame(objects[[name]]) || is.matrix(objects[[name]]), sort(names(objects)))
   if (is.null(name) && length(tables) == 1L) name <- tables
   if (is.null(name) || !name %in% tables) {
-    fault("error", sprintf("choose one of its tables with --table (it has: %s)", if (length(tables)) toString(tables) else "none"))
+    found <- if (length(tables)) toString(tables) else "none"
+    fault("error", sprintf("choose one of its tables with --table (it has: %s)", found))
   }
   objects[[name]]
 }

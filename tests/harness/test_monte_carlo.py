@@ -1,0 +1,97 @@
+"""Agreement within Monte Carlo error."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.error_rates import alarm_rate
+
+DATA = [pd.DataFrame({"x": [float(number)]}) for number in range(1, 101)]
+WITH_ERROR = "draws <- rnorm(400, data$x); list(m = mean(draws), m_se = sd(draws) / 20, exact = data$x)"
+
+
+def port(bias=0.0, draws=400, claimed=1.0, exact=0.0):
+    def run(data, rng):
+        sample = rng.normal(data.x[0] + bias, 1, draws)
+        return {"m": sample.mean(), "m_se": claimed * sample.std(ddof=1) / np.sqrt(draws), "exact": data.x[0] + exact}
+
+    return run
+
+
+def test_a_right_port_agrees_and_the_power_is_stated(compare):
+    result = compare(WITH_ERROR, port(), DATA, monte_carlo="m").assert_agree()
+    test = result.quantity("m").monte_carlo
+    assert 0.02 < test.detectable_as_steady_bias < 0.06 < 0.3 < test.detectable_in_one_value < 0.6
+    assert "smallest difference that this run could detect" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [
+        (port(bias=1), "more than chance allows"),
+        (port(bias=0.06), "steadily higher"),
+        (port(draws=10), "error is too large"),
+        (port(bias=1, claimed=100), "error is too large"),
+        (port(bias=0.06, claimed=2.8), "steadily higher"),
+    ],
+)
+def test_a_port_cannot_pass_by_bias_noise_or_an_overstated_error(compare, wrong, words):
+    quantity = compare(WITH_ERROR, wrong, DATA, monte_carlo="m").quantity("m")
+    assert quantity.verdict == "differ"
+    assert words in quantity.explanation
+
+
+def test_other_quantities_stay_exact(compare):
+    assert [q.name for q in compare(WITH_ERROR, port(exact=1e-6), DATA[:3], monte_carlo="m").record.failing] == [
+        "exact"
+    ]
+
+
+@pytest.mark.parametrize("error", [np.nan, -1.0, np.inf, "small", [0.05, 0.05]])
+def test_a_meaningless_standard_error_is_an_error(compare, error):
+    assert compare(WITH_ERROR, {"m": 1.0, "m_se": error, "exact": 1}, DATA[0], monte_carlo="m").verdict == "error"
+
+
+def test_a_missing_estimate_differs(compare):
+    assert compare(WITH_ERROR, {"m": np.nan, "m_se": np.nan, "exact": 1}, DATA[0], monte_carlo="m").verdict == "differ"
+
+
+@pytest.mark.parametrize(("bias", "verdict"), [(0, "agree"), (0.1, "differ")])
+@pytest.mark.parametrize(
+    "generator",
+    [
+        lambda rng: rng,
+        lambda rng: np.random.RandomState(11),
+        lambda rng: np.random.default_rng(11),
+        lambda rng: np.random.seed(11) or np.random,  # noqa: NPY002
+    ],
+)
+def test_errors_come_from_repeated_seeds_even_where_the_programs_fix_theirs(compare, generator, bias, verdict):
+    def run(data, rng):
+        return {"m": generator(rng).normal(1 + bias, 1, 400).mean()}
+
+    result = compare("set.seed(11); list(m = mean(rnorm(400, 1)))", run, DATA[0], monte_carlo="m")
+    assert result.verdict == verdict
+    assert result.quantity("m").monte_carlo.python_errors_from == "from 20 seeds"
+
+
+def test_one_side_may_be_exact(compare):
+    def noisy(draws):
+        return lambda data, rng: {"m": rng.normal(1, 1, draws).mean()}
+
+    assert compare("list(m = mean(rnorm(400, 1)))", {"m": 1.0}, DATA[0], monte_carlo="m")
+    assert compare("list(m = 1)", noisy(40_000), DATA[0], monte_carlo="m")
+    assert not compare("list(m = 1)", noisy(4), DATA[0], monte_carlo="m")
+    assert not compare("list(m = 1)", {"m": 1.0001}, DATA[0], monte_carlo="m")
+
+
+def test_standard_errors_follow_their_labels(compare):
+    python = {"b": pd.Series({"y": 30.0, "x": 1.0}), "b_se": pd.Series({"y": 10.0, "x": 0.01})}
+    body = "list(b = c(x = {}, y = 20), b_se = c(x = 0.01, y = 10))"
+    assert compare(body.format(1.01), python, monte_carlo="b")
+    assert not compare(body.format(2), python, monte_carlo="b")
+
+
+def test_false_alarms_are_rare_and_a_stated_difference_is_found():
+    assert alarm_rate("normal", datasets=20, values=5, runs=300) <= 1 / 300
+    assert alarm_rate("normal", datasets=20, values=5, runs=100, shift="steady") >= 0.8

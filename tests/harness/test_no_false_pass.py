@@ -1,0 +1,159 @@
+"""Rules 1 and 2: what is agreement, and above all what is not."""
+
+import collections
+import dataclasses
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rparity.comparison.elements import relative_errors
+
+nan, inf = np.nan, np.inf
+TABLE = "matrix(c(-3, 2, 5, 1e-17, 0.5, 0.01), 3)"
+
+DIFFER = {
+    "tiny values": ("1e-9", 1e-17),
+    "tiny against zero": ("1e-300", 0.0),
+    "just past the tolerance": ("1", 1 + 2e-8),
+    "one outlier among many": ("c(rep(1, 9999), 1)", [1.0] * 9999 + [1.000001]),
+    "tiny p-value beside large ones": ("c(0.9, 0.5, 1e-17)", [0.9, 0.5, 0.0]),
+    "p-value turned negative": ("c(0.9, 0.5, 1e-17)", [0.9, 0.5, -1e-17]),
+    "small value in a signed array": ("c(-1, 1, 1e-9)", [-1, 1, 1e-17]),
+    "small value beside a huge one": ("c(-5e12, 3, 2, 1e-3)", [-5e12, 3, 2, 2e-3]),
+    "p-value column of a signed table": (TABLE, np.array([[-3, 0], [2, 0.5], [5, 0.01]])),
+    "p-value among named statistics": ("c(t = -9, df = 50, p = 1e-17)", {"t": -9, "df": 50, "p": 0.0}),
+    "far tail among statistics": ("c(-30, 50, 1e-60)", [-30, 50, 1e-50]),
+    "log probability near zero": ("c(-39, -2, -1e-17)", [-39, -2, 0]),
+    "infinities of unlike sign": ("Inf", -inf),
+    "infinity against the largest double": ("Inf", 1.7e308),
+    "opposite huge values": ("1.7e308", -1.7e308),
+    "NaN against a number": ("NaN", 0.0),
+    "NA against a number": ("c(1, NA)", [1, 2]),
+    "integer NA against its code": ("c(1L, NA)", [1, -(2**31)]),
+    "large counts": ("1000000001", 1_000_000_000),
+    "a scalar against a vector": ("c(1, 1, 1)", 1.0),
+    "a column against a vector": ("matrix(1:3)", [1, 2, 3]),
+    "unlike dimensions": ("matrix(1:6, 2)", np.arange(1, 7).reshape(3, 2, order="F")),
+    "empty against a value": ("numeric()", 1.0),
+    "NULL against a value": ("NULL", 1.0),
+    "a value against None": ("1", None),
+    "text against its number": ('"1"', 1),
+    "letter case": ('"a"', "A"),
+    "the text NA against missing": ('c("a", "NA")', ["a", None]),
+    "truth": ("TRUE", False),
+    "values under swapped names": ("c(a = 1, b = 2)", pd.Series({"b": 1, "a": 2})),
+    "other names": ("c(a = 1, b = 2)", pd.Series({"a": 1, "c": 2})),
+    "an extra name": ("c(a = 1)", pd.Series({"a": 1, "b": 2})),
+    "rows under swapped names": (
+        'data.frame(v = 1:2, row.names = c("a", "b"))',
+        pd.DataFrame({"v": [1, 2]}, ["b", "a"]),
+    ),
+    "an extra column": ("data.frame(a = 1)", pd.DataFrame({"a": [1], "b": [2]})),
+    "level order": ('factor(c("a", "b"))', pd.Categorical(["a", "b"], ["b", "a"])),
+    "times a second apart": ('as.POSIXct("2024-01-01 10:00:01", "UTC")', datetime.datetime(2024, 1, 1, 10)),
+    "imaginary parts": ("1 + 2i", 1 - 2j),
+    "a nested value": ("list(a = list(b = 1, c = 2))", {"a": {"b": 1, "c": 3}}),
+    "lists of unlike length": ('list(1, "a", 3)', [1, "a"]),
+    "a masked value": ("c(1, 2)", np.ma.masked_array([1, 2], [False, True])),
+}
+
+AGREE = {
+    "within the tolerance": ("1", 1 + 5e-9),
+    "length one": ("2.5", np.array([2.5])),
+    "a 1 by 1 matrix": ("matrix(2.5)", 2.5),
+    "integer and double": ("3L", 3.0),
+    "a huge integer": ("2^80", 2**80),
+    "signed zeros": ("0", -0.0),
+    "infinities": ("c(Inf, -Inf)", [inf, -inf]),
+    "missing values": ("c(1, NA, NaN)", [1, nan, None]),
+    "noise among residuals": ("c(-2, 1.5, 3e-16, 0.5)", [-2, 1.5, -4e-16, 0.5]),
+    "noise around an identity": ("matrix(c(1, -1e-17, -1e-17, 1), 2)", np.array([[1, 2e-16], [2e-16, 1]])),
+    "names in another order": ("c(a = 1, b = 2)", pd.Series({"b": 2, "a": 1})),
+    "a dict for a named vector": ("c(a = 1, b = 2)", {"b": 2, "a": 1}),
+    "names on one side": ("c(a = 1, b = 2)", [1, 2]),
+    "row numbers": ("c(`1` = 5, `3` = 7)", pd.Series([7, 5], [2, 0])),
+    "dimnames": (
+        'matrix(1:4, 2, dimnames = list(c("a", "b"), c("x", "y")))',
+        pd.DataFrame({"y": [4, 3], "x": [2, 1]}, ["b", "a"]),
+    ),
+    "a table of counts": ("table(c(4, 6, 4))", pd.Series([4, 6, 4]).value_counts().iloc[::-1]),
+    "nested lists for a matrix": ("matrix(1:4, 2)", [[1, 3], [2, 4]]),
+    "a data frame": ('data.frame(n = 1:2, t = c("a", NA))', pd.DataFrame({"t": ["a", None], "n": [1, 2]})),
+    "an array for a data frame": ("data.frame(a = 1:2, b = 3:4)", np.array([[1, 3], [2, 4]])),
+    "a factor and text": ('factor(c("b", "a"))', ["b", "a"]),
+    "dates": ('as.Date("2024-02-29")', pd.Timestamp("2024-02-29")),
+    "durations": ('as.difftime(2, units = "hours")', datetime.timedelta(hours=2)),
+    "a named tuple": ("list(p.value = 1, n = 2)", collections.namedtuple("Test", "p_value n")(1, 2)),
+    "a dataclass": ("list(a = 1, b = 1:2)", dataclasses.make_dataclass("Fit", ["a", "b"])(1, [1, 2])),
+    "an S4 object": ('methods::setClass("Fit", list(a = "numeric"))(a = 2)', {"a": 2}),
+}
+
+
+@pytest.mark.parametrize("case", DIFFER)
+def test_these_differ(compare, case):
+    r, python = DIFFER[case]
+    assert compare(f"list(same = 1, x = {r})", {"same": 1, "x": python}).verdict == "differ"
+
+
+@pytest.mark.parametrize("case", AGREE)
+def test_these_agree(compare, case):
+    r, python = AGREE[case]
+    assert compare(f"list(x = {r})", {"x": python}).assert_agree().record.values_compared
+
+
+@pytest.mark.parametrize(
+    ("r", "python"),
+    [("list(a = 1, b = 2)", {"a": 1}), ("list(a = 1)", {"a": 1, "b": 2}), ("list(a = 1)", None), ("NULL", {"a": 1})],
+)
+def test_a_quantity_on_one_side_only_is_absent(compare, r, python):
+    result = compare(r, python)
+    assert result.verdict == "differ"
+    assert [quantity.cause for quantity in result.record.failing] == ["absent"]
+
+
+@pytest.mark.parametrize(
+    ("r", "python"),
+    [
+        ("list()", {}),
+        ("NULL", None),
+        ("list(a = 1, b = NA)", {"a": 1, "b": nan}),
+        ("list(a = 1, b = numeric())", {"a": 1, "b": []}),
+        ("list(a = 1, b = NULL)", {"a": 1, "b": None}),
+        ("list(a = 1, b = mean)", {"a": 1, "b": np.mean}),
+        ("list(a = 1, b = 2)", {"a": 1, "b": {2}}),
+        ('stop("no")', lambda data: 1 / 0),
+    ],
+)
+def test_comparing_nothing_is_an_error(compare, r, python):
+    assert compare(r, python).verdict == "error"
+
+
+def test_missing_in_some_data_sets_only_is_agreement(compare):
+    data = [pd.DataFrame({"x": [1.0]}), pd.DataFrame({"x": [1.0, 2.0]})]
+    compare("list(sd = sd(data$x))", lambda data: {"sd": data.x.std()}, data).assert_agree()
+
+
+def test_a_setting_for_no_quantity_is_an_error(compare):
+    result = compare("list(mean = 1)", {"mean": 1}, quantities={"maen": {"rtol": 1e-9}})
+    assert result.verdict == "error"
+    assert "Did you mean 'mean'?" in repr(result)
+
+
+def test_a_failure_shows_where_and_both_values(compare):
+    result = compare(
+        'list(m = matrix(c(1, 2, 3, 1.0000001), 2, dimnames = list(NULL, c("a", "b"))))', {"m": [[1, 3], [2, 1]]}
+    )
+    assert not result
+    assert "data set data, index [2, 'b']: R 1.0000001, Python 1 " in repr(result)
+
+
+@given(st.floats(), st.floats())
+def test_the_error_is_symmetric_bounded_and_zero_only_for_equals(a, b):
+    forward, backward = (relative_errors(np.array([x]), np.array([y]))[0] for x, y in ((a, b), (b, a)))
+    assert forward == backward
+    assert 0 <= forward <= 2
+    assert (forward == 0) == (a == b or (np.isnan(a) and np.isnan(b)))

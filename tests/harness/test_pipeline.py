@@ -1,0 +1,95 @@
+"""`rparity run` and plain Snakemake: rule 6, and exactly what an edit reruns."""
+
+import shlex
+import sys
+
+import pandas as pd
+import pytest
+
+from rparity.locations import WORKFLOW_ROOT
+
+RUN = "rparity run pair.yaml --out out"
+SNAKEMAKE = (
+    f"{shlex.quote(sys.executable)} -m snakemake --snakefile {shlex.quote(str(WORKFLOW_ROOT / 'Snakefile'))} "
+    "--config run=pair.yaml --cores 2"
+)
+
+
+def products(project):
+    work = project.folder / "out" / ".rparity" / "work"
+    return {
+        path.stem: path.stat().st_mtime_ns
+        for path in work.glob("*/*")
+        if path.name.endswith(("0.bin", "1.bin", "2.bin", "record.json"))
+    }
+
+
+def rerun_by(project, file, old, new, status=0, options=""):
+    before = products(project)
+    project.edit(file, old, new)
+    project.run(f"{RUN} {options}", status)
+    return {name for name, time in products(project).items() if before.get(name) != time}
+
+
+def test_an_edit_reruns_exactly_what_it_affects(spread):
+    spread.write({"helper.py": "FACTOR = 1", "helper.R": "factor <- 1"})
+    spread.edit(
+        "port.py",
+        "def run(data, scale=1):",
+        "def run(data, scale=1):\n    from helper import FACTOR\n    scale *= FACTOR",
+    )
+    spread.edit("ref.R", "run <-", "source('helper.R')\nrun <-")
+    spread.run(RUN)
+    assert rerun_by(spread, "port.py", "scale", "scale") == set()
+    assert rerun_by(spread, "pair.yaml", "name:", "rtol: 0\nname:", status=1) == {"record"}
+    assert rerun_by(spread, "pair.yaml", "rtol: 0", "rtol: 1e-9") == {"record"}
+    assert rerun_by(spread, "helper.R", "1", "2") == {"r-0", "record"}
+    assert rerun_by(spread, "data.csv", "1.25", "1.5") == {"datasets-0", "r-0", "python-0", "record"}
+    assert rerun_by(spread, "helper.py", "1", "2", status=1) == {"python-0", "record"}
+    assert spread.summary()["verdict"] == "differ"
+    assert list((spread.folder / "out" / "minimal").iterdir())
+
+
+def test_shards_give_the_same_bytes_and_a_lost_one_is_rerun_alone(spread):
+    spread.run("rparity run pair.yaml --out whole --cores 1")
+    spread.run(f"{RUN} --shard-size 5")
+    for name in ("summary.json", "report.html", "values.parquet"):
+        assert (spread.folder / "whole" / name).read_bytes() == (spread.folder / "out" / name).read_bytes()
+    (spread.folder / "out/.rparity/work/spread/r-1.bin").write_bytes(b"torn")
+    assert rerun_by(spread, "port.py", "scale", "scale", options="--shard-size 5") == {"r-1", "record"}
+
+
+def test_a_fault_is_not_cached(spread):
+    spread.edit("port.py", "    return", "    __import__('os').environ['READY']\n    return")
+    assert "KeyError" in spread.run(RUN, status=2)
+    spread.run(f"env READY=1 {RUN}")
+
+
+def test_plain_snakemake_passes_fails_and_makes_its_own_report(spread):
+    spread.run(SNAKEMAKE)
+    assert "Nothing to be done" in spread.run(SNAKEMAKE)
+    spread.run(f"{SNAKEMAKE} --report snakemake.html")
+    assert "report.html" in (spread.folder / "snakemake.html").read_text()
+    spread.edit("port.py", "ddof=1", "ddof=0")
+    process = spread.start(SNAKEMAKE)
+    assert "variance_divisor" in process.communicate()[0]
+    assert (process.returncode, spread.summary("results")["verdict"]) == (1, "differ")
+
+
+def test_recording_and_checking_a_baseline(spread, tmp_path):
+    spread.run(f"{RUN} --record base")
+    spread.variables["XDG_CACHE_HOME"] = str(tmp_path / "empty")
+    spread.run(f"{RUN} --baseline base")
+    assert spread.summary()["pairs"][0]["provenance"]["from_baseline"]
+    spread.edit("ref.R", "mean(", "median(")
+    assert "is stale" in spread.run(f"{RUN} --baseline base", status=2)
+    assert spread.summary()["verdict"] == "error"
+    assert not (spread.folder / "out" / "report.html").exists()
+
+
+@pytest.mark.parametrize("name", ["$(touch ran); `touch ran` '{x}' *"])
+def test_names_and_paths_stay_text(spread, name):
+    spread.edit("pair.yaml", "name: spread", f'name: "{name}"')
+    spread.run(f"rparity run pair.yaml --out {shlex.quote(name)}")
+    assert set(pd.read_parquet(spread.folder / name / "values.parquet")["pair"]) == {name}
+    assert not list(spread.folder.rglob("ran"))

@@ -1,0 +1,149 @@
+"""Tables as users save them give the clean file's values, or a message that names the cause."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rparity.data.tables import read_table
+from rparity.errors import RparityError
+from rparity.pairs.model import ReadOptions
+from rparity.values.to_python import to_frame
+from rparity.values.wire import encode
+
+CLEAN = (
+    "id,Größe "
+    "cm,dose,day,ok,n\n007,1.5,None,2024-01-31,TRUE,1\n012,NA,Low,2024-02-01,FALSE,2\n113,1234.25,Low,2024-12-25,TRUE,3\n"
+)
+FRAME = pd.DataFrame(
+    {
+        "id": ["007", "012", "113"],
+        "Größe cm": [1.5, None, 1234.25],
+        "dose": ["None", "Low", "Low"],
+        "day": [datetime.date(2024, 1, 31), datetime.date(2024, 2, 1), datetime.date(2024, 12, 25)],
+        "ok": [True, False, True],
+        "n": [1, 2, 3],
+    }
+)
+LINES = CLEAN.splitlines()
+
+
+def respelled(*days):
+    return CLEAN.replace("2024-01-31", days[0]).replace("2024-02-01", days[1]).replace("2024-12-25", days[2])
+
+
+SAVED = {
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
+    "spaces": CLEAN.replace(",", ", "),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
+    "a title": "Trial 7, exported 2024\n\n" + CLEAN,
+    "a padded title": "Trial 7,,,,,\n" + CLEAN,
+    "a sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "write.csv": "\n".join(f'"{row or ""}",{line}' for row, line in enumerate(LINES)),
+    "write.table": "\n".join([LINES[0], *(f"{row},{line}" for row, line in enumerate(LINES[1:], 1))]),
+    "letter case": CLEAN.replace("TRUE", "True").replace("FALSE", "false"),
+    "other missing values": CLEAN.replace("NA", "#N/A"),
+    "day first": respelled("31/01/2024", "01/02/2024", "25/12/2024"),
+    "month first": respelled("1/31/2024", "2/1/2024", "12/25/2024"),
+    "month names": respelled("31-Jan-2024", "01-Feb-2024", "25-Dec-2024"),
+}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+
+    def run(content, name="table.csv", **options):
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(folder / name, ReadOptions(**options))
+
+    return run
+
+
+def test_the_clean_file_has_the_right_values(read):
+    frame = to_frame(read(CLEAN))
+    pd.testing.assert_frame_equal(frame, FRAME.astype({"day": "datetime64[s]"}))
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_as_saved_gives_the_clean_files_bits(read, way):
+    assert encode(read(SAVED[way])) == encode(read(CLEAN))
+
+
+def test_spreadsheets_and_parquet_give_the_same_bits(read, tmp_path):
+    FRAME.to_excel(tmp_path / "a.xlsx", startrow=2, startcol=1, index=False)
+    FRAME.to_parquet(tmp_path / "a.parquet")
+    for name in ("a.xlsx", "a.parquet"):
+        assert encode(read((tmp_path / name).read_bytes(), name.upper())) == encode(read(CLEAN))
+
+
+def test_r_files_are_read_whole(compare, tmp_path):
+    make = (
+        'd <- data.frame(x = c(NA, NaN, 0.1), f = factor(c("a", "b", "a"), c("b", "a")), row.names = c("p", "q", "r"))'
+    )
+    compare(
+        f'{make}; e <- cars; saveRDS(d, "{tmp_path}/d.rds"); save(d, e, file = "{tmp_path}/two.RData"); 1', 1
+    ).assert_agree()
+    files = [{"file": tmp_path / "d.rds"}, {"file": tmp_path / "two.RData", "table": "d"}]
+    compare(
+        f"{make}; list(same = identical(data, d), d = d)", lambda data: {"same": True, "d": data}, files
+    ).assert_agree()
+    assert "--table (it has: d, e)" in repr(compare("1", 1, tmp_path / "two.RData"))
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=20))
+def test_doubles_are_read_exactly(read, numbers):
+    assert read("\n".join(["x", *map(repr, numbers)])).data[0].data.tobytes() == np.array(numbers).tobytes()
+
+
+def test_one_column_with_decimal_commas(read):
+    assert read("x\n1,5\n2,25\n3\n").data[0].data.tolist() == [1.5, 2.25, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "options", "first_value"),
+    [
+        ("a;b\n1.234;1\n2.500;2\n", "line 2, column 'a'.*--decimal", {"decimal": ","}, 1234),
+        (
+            "a,b\n01/02/2024,1\n03/04/2024,2\n",
+            "line 2.*--date-format",
+            {"date_format": "%d/%m/%Y"},
+            pd.Timestamp("2024-02-01"),
+        ),
+        ("a,b;c\n1,2;3\n", "--separator", {"separator": ","}, 1),
+        ("Heights\nx\n1.5\n2.5\n", "--header-line 2", {"header_line": 2}, 1.5),
+        ("1,2\n3,4\n", "holds numbers, not column names", {"header_line": 1}, 3),
+        ("a,b\n9007199254740993,1\n", "beyond 2.*--text-column", {"text_columns": ["a"]}, "9007199254740993"),
+        ("a,b\n1.5,1\n<0.1,2\n", "line 3.*'<0.1'", {"text_columns": ["a"]}, "1.5"),
+        ("a,b\né,1\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}, "é"),
+    ],
+)
+def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, words, options, first_value):
+    with pytest.raises(RparityError, match=words):
+        read(content)
+    assert to_frame(read(content, **options)).iloc[0, 0] == first_value
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "words"),
+    [
+        ("", "a.csv", "empty"),
+        ("a,b\n", "a.csv", "no rows"),
+        ("a,a\n1,2\n", "a.csv", "two columns are named 'a'"),
+        ("a,b\n1,2\n3\n4,5\n", "a.csv", "line 3 has 1 cells"),
+        ('a,b\n1,"2\n3,4\n', "a.csv", "line 2 has a stray or unclosed quote"),
+        ("a,b\n1,2\n", "a.xlsx", "not a readable spreadsheet"),
+        ("a,b\n1,2\n", "a.parquet", "not a readable Parquet"),
+        ("a,b\n1,2\n", "a.pkl", "no table format"),
+    ],
+)
+def test_a_broken_file_is_refused_with_its_cause(read, content, name, words):
+    with pytest.raises(RparityError, match=words):
+        read(content, name)
