@@ -1,5 +1,6 @@
 """Parses the command line and reports errors. Each command's module is imported only when it runs."""
 
+import gc
 import importlib
 import os
 import signal
@@ -18,6 +19,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The harness does no linear algebra, and starting a pool of threads for it takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Data sets pass through as many small tuples, none in a cycle, and looking for cycles took a sixth of the time.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(execute(sys.argv[1:]))

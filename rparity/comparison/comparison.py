@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from rparity.comparison.alignment import Aligner, Match
+from rparity.comparison.alignment import Aligner
+from rparity.comparison.blocks import Block, blocks_like_first
 from rparity.comparison.elements import Rule
 from rparity.comparison.incidents import Incidents
-from rparity.comparison.tally import Entry, Tally
+from rparity.comparison.tally import Tally
 from rparity.comparison.trial import Trial
 from rparity.pairs.model import Pair, Quantity
-from rparity.values.tree import UnsupportedValueError, Value
+from rparity.values.tree import UnsupportedValueError
 from rparity.values.wire import decode
 from rparity.worker.protocol import Fault
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_QUANTITIES = 5000
 DRAWS = "(random draws)"
+_LEAST_FOR_BLOCKS = 8
 _BATCH_TRIALS, _BATCH_BYTES = 2000, 16 << 20
 
 
@@ -37,58 +40,75 @@ class Comparison:
         self.faults, self.warnings, self.refusals, self.divergences = Incidents(), Incidents(), Incidents(), Incidents()
         self.data_hash = hashlib.sha256()
         self._table = table
-        self._pending: defaultdict[Tally, list[Entry]] = defaultdict(list)
+        self._waiting: defaultdict[tuple[int, int], dict[int, Trial]] = defaultdict(dict)
 
     def take(self, trials: Iterable[Trial]) -> Comparison:
         count = size = 0
         for trial in trials:
-            self._add(trial)
+            self._note(trial)
             count += 1
             size += len(trial.dataset.table) + len(trial.r.result or b"")
             if count >= _BATCH_TRIALS or size > _BATCH_BYTES:
-                self._flush()
+                self._compare_waiting()
                 count = size = 0
-        self._flush()
+        self._compare_waiting()
         return self
 
-    def _flush(self) -> None:
-        for tally, entries in self._pending.items():
-            tally.add(entries)
-        self._pending.clear()
-
-    def _add(self, trial: Trial) -> None:
+    def _note(self, trial: Trial) -> None:
         dataset, r, python = trial
-        number = len(self.names)
-        self.names.append(dataset.name)
         self.groups[dataset.group] += 1
         self.data_hash.update(dataset.table)
         for side, outcome in (("R", r), ("Python", python)):
             for warning in outcome.warnings:
                 self.warnings.add(side, "warning", warning, "", dataset.name)
-        if not (r.result and python.result):
+        if r.result and python.result:
+            self._waiting[len(r.result), len(python.result)][len(self.names)] = trial
+        else:
             self._add_faults(trial)
-            return
-        side = "R"
-        try:
-            r_value = decode(r.result)
-            side = "Python"
-            python_value = decode(python.result)
-        except UnsupportedValueError as error:
-            self.faults.add(side, "incomparable", str(error), "", dataset.name)
-            return
-        self.compared += 1
-        random = []
-        for match in self.aligner.align(r_value, python_value):
-            if tally := (not match.problem and self.tallies.get(match.name)) or self._tally_for(match, dataset.name):
-                if tally.settings.monte_carlo:
-                    random.append(Entry(number, trial, match))
-                else:
-                    self._pending[tally].append(Entry(number, trial, match))
-        if random:
-            self._add_monte_carlo(random, r_value, python_value)
+        self.names.append(dataset.name)
 
-    def _tally_for(self, match: Match, dataset: str) -> Tally | None:
-        name = match.name
+    def _compare_waiting(self) -> None:
+        by_tally: defaultdict[Tally, list[Block]] = defaultdict(list)
+        for similar in self._waiting.values():
+            for block in self._blocks(list(similar), list(similar.values())):
+                match = block.match
+                if tally := (not match.problem and self.tallies.get(match.name)) or self._tally_for(block):
+                    by_tally[tally].append(block)
+        self._waiting.clear()
+        for tally, blocks in by_tally.items():
+            tally.add(blocks)
+            while tally.faults:
+                self.faults.add(*tally.faults.pop(0))
+
+    def _blocks(self, numbers: list[int], trials: list[Trial]) -> Iterator[Block]:
+        others: Iterable[int] = range(len(trials))
+        if len(trials) >= _LEAST_FOR_BLOCKS and not self.pair.monte_carlo:
+            with suppress(UnsupportedValueError):
+                blocks, others = blocks_like_first(numbers, trials, self.aligner)
+                self.compared += len(trials) - len(others)
+                yield from blocks
+        for at in others:
+            yield from self._blocks_of_one(numbers[at], trials[at])
+
+    def _blocks_of_one(self, number: int, trial: Trial) -> Iterator[Block]:
+        results = []
+        for side, outcome in (("R", trial.r), ("Python", trial.python)):
+            try:
+                results.append(decode(outcome.result or b""))
+            except UnsupportedValueError as error:
+                self.faults.add(side, "incomparable", str(error), "", trial.dataset.name)
+                return
+        self.compared += 1
+        r, python = results
+        repeats = [
+            *({match.name: match for match in self.aligner.align(decode(other), python)} for other in trial.r.repeats),
+            *({match.name: match for match in self.aligner.align(r, decode(other))} for other in trial.python.repeats),
+        ]
+        for match in self.aligner.align(r, python):
+            yield Block.of_one(number, trial, match, [repeat.get(match.name) for repeat in repeats])
+
+    def _tally_for(self, block: Block) -> Tally | None:
+        match, name, dataset = block.match, block.match.name, block.trials[0].dataset.name
         if match.problem == "left_out":
             self.left_out[name] = None
         elif match.problem == "incomparable":
@@ -113,21 +133,6 @@ class Comparison:
             self.tallies[name] = kind(name, settings, Rule.of(self.pair, settings), self._table)
             return self.tallies[name]
         return None
-
-    def _add_monte_carlo(self, entries: list[Entry], r_value: Value, python_value: Value) -> None:
-        from rparity.comparison.monte_carlo_tally import MonteCarloTally, UnknownErrorError
-
-        trial = entries[0].trial
-        r_repeats = [self.aligner.align(decode(result), python_value) for result in trial.r.repeats]
-        python_repeats = [self.aligner.align(r_value, decode(result)) for result in trial.python.repeats]
-        by_name = [[{match.name: match for match in repeat} for repeat in side] for side in (r_repeats, python_repeats)]
-        for entry in entries:
-            tally = self.tallies[name := entry.match.name]
-            assert isinstance(tally, MonteCarloTally)
-            try:
-                tally.add_estimates(entry, *([repeat.get(name) for repeat in side] for side in by_name))
-            except UnknownErrorError as error:
-                self.faults.add(error.args[0], "incomparable", error.args[1], "", trial.dataset.name)
 
     def _add_faults(self, trial: Trial) -> None:
         dataset, r, python = trial

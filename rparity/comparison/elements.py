@@ -38,8 +38,9 @@ class Judgement(NamedTuple):
     wrong: np.ndarray
 
 
-def mode_of(r: Cells, python: Cells) -> str:
-    return "whole" if python.kind == "whole" else r.kind
+def mode_of(match: Match) -> str:
+    assert match.r and match.python
+    return "whole" if match.python.kind == "whole" else match.r.kind
 
 
 def relative_errors(r: np.ndarray, python: np.ndarray) -> np.ndarray:
@@ -75,7 +76,7 @@ def plain_errors(r: np.ndarray, python: np.ndarray, mode: str, rule: Rule) -> tu
 def judge(match: Match, rule: Rule) -> Judgement:
     assert match.r and match.python
     r, python, slack = without_invariance(match.r, match.python, rule.invariance)
-    mode = mode_of(r, python)
+    mode = mode_of(match)
     errors, wrong = plain_errors(r.values, python.values, mode, rule._replace(atol=rule.atol + slack))
     if mode in ("number", "whole") and r.values.size > 2 and wrong.any():
         _forgive_noise(r, python, errors, wrong)

@@ -19,6 +19,7 @@ class Incidents:
         return bool(self._first)
 
     def add(self, side: str, kind: str, message: str, location: str, dataset: str) -> None:
+        message = message.strip()
         # Messages that differ only in their numbers are one incident.
         key = (side, kind, re.sub(r"[-+]?\d[\d.,e+-]*", "#", message), location)
         if key not in self._first and len(self._first) >= _MOST_KINDS:

@@ -21,7 +21,7 @@ def without_invariance(r: Cells, python: Cells, invariance: str | None) -> tuple
         gaps = r.values - python.values
         gaps = gaps[np.isfinite(gaps)]
         shift = float(np.quantile(gaps, 0.5, method="lower")) if gaps.size else 0.0
-        return r, python._replace(values=python.values + shift, kind="number"), 16 * np.finfo(float).eps * abs(shift)
+        return r, python._replace(values=python.values + shift), 16 * np.finfo(float).eps * abs(shift)
 
 
 def _sorted(cells: Cells) -> Cells:

@@ -8,18 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rparity.comparison.alignment import Match
+from rparity.comparison.blocks import Block
 from rparity.comparison.cells import Cells
 from rparity.comparison.elements import Judgement, Rule, relative_errors
 from rparity.comparison.monte_carlo import Estimate, Finding, MonteCarloTest
 from rparity.comparison.standard_errors import SUFFIX
-from rparity.comparison.tally import Entry, Tally, mismatch_at
+from rparity.comparison.tally import Tally, mismatch_at
+from rparity.diagnosis.evidence import Evidence
 from rparity.pairs.model import Quantity
 
 if TYPE_CHECKING:
     from rparity.report.values_table import ValuesTable
 
 
-class UnknownErrorError(Exception):
+class _UnknownErrorError(Exception):
     """One side's Monte Carlo error cannot be told. The arguments are the side and the reason."""
 
 
@@ -29,14 +31,21 @@ class MonteCarloTally(Tally):
         self._test = MonteCarloTest(settings.max_standard_error)
         self._estimates: dict[int, tuple[str, Cells, Cells]] = {}
 
-    def add_estimates(
-        self, entry: Entry, r_repeats: Sequence[Match | None], python_repeats: Sequence[Match | None]
-    ) -> None:
-        """Each repeat was aligned with the other side's first result."""
-        match = entry.match
-        if match.problem or not (match.r and match.python and match.r.values.size) or match.r.kind == "text":
-            self.add([entry])
-            return
+    def add(self, blocks: Sequence[Block]) -> None:
+        """Each block is of one data set."""
+        for block in blocks:
+            if not len(block.r) or block.r.dtype == object:
+                super().add([block])
+                continue
+            try:
+                self._add_estimates(block)
+            except _UnknownErrorError as error:
+                self.faults.append((error.args[0], "incomparable", error.args[1], "", block.trials[0].dataset.name))
+
+    def _add_estimates(self, block: Block) -> None:
+        (number,), (trial,), match = block.numbers, block.trials, block.match
+        assert match.r and match.python
+        r_repeats, python_repeats = block.repeats[: len(trial.r.repeats)], block.repeats[len(trial.r.repeats) :]
         r = self._estimate("R", match, match.r, match.r_error, r_repeats)
         python = self._estimate("Python", match, match.python, match.python_error, python_repeats)
         if not python.noise.any() and (relative_errors(match.r.values, python.values) <= self.rule.rtol).all():
@@ -46,14 +55,14 @@ class MonteCarloTally(Tally):
         errors = relative_errors(r.values, python.values)
         wrong = ~(np.isfinite(r.values) & np.isfinite(python.values)) & (errors > 0)
         if wrong.any():
-            self._add_difference(entry, Judgement(r_cells, python_cells, errors, wrong))
-        self._test.add(entry.number, r, python, self.rule.atol + self.rule.rtol * np.abs(r.values))
-        self._estimates[entry.number] = (entry.trial.dataset.name, r_cells, python_cells)
+            self._add_difference(number, Evidence(trial, match, Judgement(r_cells, python_cells, errors, wrong)))
+        self._test.add(number, r, python, self.rule.atol + self.rule.rtol * np.abs(r.values))
+        self._estimates[number] = (trial.dataset.name, r_cells, python_cells)
         self.values += errors.size
         self.has_informative_value |= not r_cells.missing.all() or bool(wrong.any())
-        self._note_errors([entry.number], errors.max(keepdims=True))
+        self._note_errors([number], errors.max(keepdims=True))
         if self._table:
-            self._table.add(self.name, [entry], r.values, python.values, errors, None)
+            self._table.add(self.name, [block], r.values, python.values, errors, None)
 
     def conclude(self, false_alarm_rate: float) -> Finding | None:
         finding = self._test.conclude(false_alarm_rate) if self._estimates else None
@@ -75,14 +84,14 @@ class MonteCarloTally(Tally):
                 if m and m.r and not m.problem and (m.r.shape, m.r.labels) == (first.r.shape, first.r.labels)
             ]
             if len(like_first) < len(repeats):
-                raise UnknownErrorError(side, f"the shape or the labels of {self.name} change with the seed; fix them")
+                raise _UnknownErrorError(side, f"the shape or the labels of {self.name} change with the seed; fix them")
             return Estimate.of_repeats([(m.r if side == "R" else m.python).values for m in like_first])  # type: ignore[union-attr]
         if (
             error is None
             or error.kind == "text"
             or not ((error.values >= 0) & np.isfinite(error.values))[np.isfinite(own.values)].all()
         ):
-            raise UnknownErrorError(
+            raise _UnknownErrorError(
                 side, f"{self.name}{SUFFIX} must be finite and not negative, wherever {self.name} is finite"
             )
         return Estimate(own.values, error.values, 1)

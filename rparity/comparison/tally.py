@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rparity.comparison.alignment import Match
+from rparity.comparison.blocks import Block
 from rparity.comparison.cells import Cells
-from rparity.comparison.elements import Judgement, Rule, judge, mode_of, plain_errors, relative_errors
+from rparity.comparison.elements import Rule, judge, mode_of, plain_errors, relative_errors
 from rparity.comparison.record import Mismatch
-from rparity.comparison.trial import Trial
 from rparity.diagnosis.diagnosis import Diagnosis
 from rparity.diagnosis.evidence import Evidence
 from rparity.pairs.model import Quantity
@@ -22,14 +21,6 @@ if TYPE_CHECKING:
 
 _MOST_SHOWN = 5
 _PLOT_BINS = 120
-
-
-class Entry(NamedTuple):
-    """`number` is the data set's position in the study."""
-
-    number: int
-    trial: Trial
-    match: Match
 
 
 class Tally:
@@ -42,6 +33,7 @@ class Tally:
         self.has_structural_problem = False
         self.worst: list[Mismatch] = []
         self.diagnosis = Diagnosis()
+        self.faults: list[tuple[str, str, str, str, str]] = []
         self._table = table
         self._numbers: list[np.ndarray] = []
         self._largest: list[np.ndarray] = []
@@ -55,15 +47,14 @@ class Tally:
     def max_rel_error(self) -> float:
         return max((float(chunk.max()) for chunk in self._largest), default=0.0)
 
-    def add(self, entries: Sequence[Entry]) -> None:
+    def add(self, blocks: Sequence[Block]) -> None:
         """Most values simply agree, so all are first tested in one array. Only the rest are judged one by one."""
         by_mode = defaultdict(list)
-        for entry in entries:
-            _, r, python, problem, *_ = entry.match
-            if problem or not (r and python and r.values.size):
-                self._add_without_values(entry)
+        for block in blocks:
+            if len(block.r):
+                by_mode[mode_of(block.match)].append(block)
             else:
-                by_mode[mode_of(r, python)].append(entry)
+                self._add_without_values(block)
         for mode, group in by_mode.items():
             self._add_values(group, mode)
 
@@ -74,55 +65,54 @@ class Tally:
             np.maximum.at(largest, numbers * bins // total, errors)
         return [None if error < 0 else float(f"{error:.2g}") for error in largest]
 
-    def _add_values(self, entries: list[Entry], mode: str) -> None:
-        r_parts = [entry.match.r.values for entry in entries]  # type: ignore[union-attr]
-        r, python = np.concatenate(r_parts), np.concatenate([entry.match.python.values for entry in entries])  # type: ignore[union-attr]
-        sizes = np.fromiter(map(len, r_parts), int, len(entries))
-        starts = np.cumsum(sizes) - sizes
+    def _add_values(self, blocks: list[Block], mode: str) -> None:
+        r, python = np.concatenate([block.r for block in blocks]), np.concatenate([block.python for block in blocks])
+        counts = [len(block.trials) for block in blocks]
+        sizes = np.repeat([block.size for block in blocks], counts)
+        starts, firsts = np.cumsum(sizes) - sizes, np.cumsum([0, *counts])
         errors, wrong = plain_errors(r, python, mode, self.rule)
         doubtful = np.flatnonzero(np.logical_or.reduceat(wrong, starts) | bool(self.rule.invariance))
-        for at in doubtful.tolist():
-            part = slice(starts[at], starts[at] + sizes[at])
-            judgement = judge(entries[at].match, self.rule)
-            r[part], python[part], errors[part], wrong[part] = (
-                judgement.r.values,
-                judgement.python.values,
-                *judgement[2:],
-            )
+        for at, owner in zip(doubtful.tolist(), (firsts.searchsorted(doubtful, "right") - 1).tolist(), strict=True):
+            block, within, part = blocks[owner], at - firsts[owner], slice(starts[at], starts[at] + sizes[at])
+            match = block.match_at(within)
+            judgement = judge(match, self.rule)
+            r[part], python[part] = judgement.r.values, judgement.python.values
+            errors[part], wrong[part] = judgement.errors, judgement.wrong
             if judgement.wrong.any():
-                self._add_difference(entries[at], judgement)
+                self._add_difference(block.numbers[within], Evidence(block.trials[within], match, judgement))
         self.values += r.size
         if not self.has_informative_value:
             present = ~Cells(r, r.shape, mode).missing | wrong
             # One value can always be shifted onto another.
             least = 2 if self.rule.invariance == "additive_constant" else 1
             self.has_informative_value = bool((np.add.reduceat(present, starts, dtype=int) >= least).any())
-        self._note_errors([entry.number for entry in entries], np.maximum.reduceat(errors, starts))
+        self._note_errors([number for block in blocks for number in block.numbers], np.maximum.reduceat(errors, starts))
         if self._table:
-            self._table.add(self.name, entries, r, python, errors, wrong, sorted_away=self.rule.invariance == "order")
+            self._table.add(self.name, blocks, r, python, errors, wrong, sorted_away=self.rule.invariance == "order")
 
-    def _add_without_values(self, entry: Entry) -> None:
-        self._note_errors([entry.number], np.array([1.0 if entry.match.problem else 0.0]))
-        if entry.match.problem:
+    def _add_without_values(self, block: Block) -> None:
+        self._note_errors(block.numbers, np.array([1.0 if block.match.problem else 0.0]))
+        if block.match.problem:
             self.has_informative_value = self.has_structural_problem = True
-            self._add_difference(entry, None)
+            self._add_difference(block.numbers[0], Evidence(block.trials[0], block.match, None))
 
-    def _add_difference(self, entry: Entry, judgement: Judgement | None) -> None:
-        self.differing.append(entry.number)
-        self.r_drew_random_numbers |= entry.trial.r.drew_random_numbers
-        self.diagnosis.add(Evidence(entry.trial, entry.match, judgement))
+    def _add_difference(self, number: int, evidence: Evidence) -> None:
+        self.differing.append(number)
+        self.r_drew_random_numbers |= evidence.trial.r.drew_random_numbers
+        self.diagnosis.add(evidence)
+        judgement = evidence.judgement
         largest = judgement.errors[judgement.wrong].max() if judgement else 1.0
         if len(self.worst) < _MOST_SHOWN or largest > _size(self.worst[-1]):
-            found = mismatches(entry.trial.dataset.name, entry.match, judgement)
-            self.worst = sorted([*self.worst, *found], key=_size, reverse=True)[:_MOST_SHOWN]
+            self.worst = sorted([*self.worst, *mismatches(evidence)], key=_size, reverse=True)[:_MOST_SHOWN]
 
-    def _note_errors(self, numbers: list[int], largest: np.ndarray) -> None:
+    def _note_errors(self, numbers: Sequence[int], largest: np.ndarray) -> None:
         self._numbers.append(np.array(numbers))
         self._largest.append(largest)
 
 
-def mismatches(dataset: str, match: Match, judgement: Judgement | None) -> list[Mismatch]:
+def mismatches(evidence: Evidence) -> list[Mismatch]:
     """The worst values of one data set."""
+    dataset, match, judgement = evidence.trial.dataset.name, evidence.match, evidence.judgement
     if judgement is None:
         r, python = (
             "absent" if match.problem == "absent" and not c else c.described() if c else "a list" for c in match[1:3]

@@ -1,4 +1,6 @@
-"""Install conda-forge packages into a folder: `python -m rparity.environment.install PREFIX SPEC ...`.
+"""Install conda-forge packages into a folder: `python -m rparity.environment.install PREFIX HOME SPEC ...`.
+
+HOME is the path under which they will be used.
 
 This is a process of its own because the installer starts threads and an event loop, which suit neither a process
 that will fork nor a notebook.
@@ -27,7 +29,7 @@ class _Progress(rattler.InstallerReporter):
         self.bar.update()
 
 
-async def _install(prefix: Path, specs: list[str]) -> None:
+async def _install(prefix: Path, home: Path, specs: list[str]) -> None:
     downloads = cache_folder() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],
@@ -43,13 +45,14 @@ async def _install(prefix: Path, specs: list[str]) -> None:
             records,
             prefix,
             cache_dir=downloads / "packages",
+            alternative_target_prefix=home,
             execute_link_scripts=False,
             show_progress=False,
             reporter=_Progress(bar),  # type: ignore[abstract]  # The other events are of no interest.
         )
 
 
-def main(prefix: Path, specs: list[str]) -> None:
+def main(prefix: Path, home: Path, specs: list[str]) -> None:
     # Nothing needs tidying: a folder without the marker is never used.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -61,14 +64,14 @@ def main(prefix: Path, specs: list[str]) -> None:
         lock.acquire()
     if not (prefix / COMPLETE).exists():
         shutil.rmtree(prefix, ignore_errors=True)
-        asyncio.run(_install(prefix, specs))
+        asyncio.run(_install(prefix, home, specs))
         (prefix / COMPLETE).write_text("\n".join(specs))
 
 
 if __name__ == "__main__":
     status = 0
     try:
-        main(Path(sys.argv[1]), sys.argv[2:])
+        main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
     except Exception as error:
         print(type(error).__name__, error, sep=": ", flush=True)
         status = 1

@@ -2,9 +2,12 @@
 
 import hashlib
 import os
+import re
 import shutil
+import stat
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -51,13 +54,32 @@ class REnvironment:
         return cache_folder() / "r" / hashlib.sha256(" ".join(self.specs).encode()).hexdigest()[:12]
 
     @property
+    def home(self) -> Path:
+        """The path under which R is used.
+
+        R's own scripts break on a space in it, so such a path is replaced by a link.
+        """
+        if re.fullmatch(r"[\w/.+@-]+", str(self.prefix), re.ASCII):
+            return self.prefix
+        # Not TMPDIR: the path is written into R when it is installed, and must be the same ever after.
+        links = Path(f"/tmp/rparity-{os.getuid()}")
+        links.mkdir(mode=0o700, exist_ok=True)
+        status = links.lstat()
+        if status.st_uid != os.getuid() or status.st_mode != stat.S_IFDIR | 0o700:
+            raise RparityError(f"{links} is not yours alone. Set XDG_CACHE_HOME to a folder with no space in its path.")
+        link = links / hashlib.sha256(bytes(self.prefix)).hexdigest()[:12]
+        with suppress(FileExistsError):
+            link.symlink_to(self.prefix)
+        return link
+
+    @property
     def is_installed(self) -> bool:
         return self.python is not None or (self.prefix / COMPLETE).exists()
 
     @property
     def interpreter(self) -> Path:
         if self.python is None:
-            return self.prefix / "bin" / "python"
+            return self.home / "bin" / "python"
         if not (found := shutil.which(self.python)):
             raise RparityError(
                 f"--r-python names '{self.python}', which is not a program. Give a Python that has rpy2."
@@ -67,13 +89,21 @@ class REnvironment:
     def rscript(self) -> list[str]:
         """The command of this R's own Rscript, installed if need be."""
         self.install()
-        return [str(self.prefix / "bin" / "Rscript"), "--vanilla"]
+        return [str(self.home / "bin" / "Rscript"), "--vanilla"]
 
     def install(self) -> None:
         if self.is_installed:
             return
         print(f"Installing R from conda-forge ({', '.join(self.specs)}) into {self.prefix}", file=sys.stderr)
-        command = [sys.executable, "-P", "-m", "rparity.environment.install", str(self.prefix), *self.specs]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "rparity.environment.install",
+            str(self.prefix),
+            str(self.home),
+            *self.specs,
+        ]
         with tethered(command, stdout=subprocess.PIPE, text=True) as installer:
             assert installer.stdout
             complaint = " ".join(installer.stdout.read().split())[:600]

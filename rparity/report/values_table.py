@@ -11,10 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rparity.comparison.cells import Cells
-
 if TYPE_CHECKING:
-    from rparity.comparison.tally import Entry
+    from rparity.comparison.blocks import Block
 
 _WORDS = pa.dictionary(pa.int32(), pa.string())
 _SCHEMA = pa.schema(
@@ -43,31 +41,31 @@ class ValuesTable:
     def add(
         self,
         quantity: str,
-        entries: Sequence[Entry],
+        blocks: Sequence[Block],
         r: np.ndarray,
         python: np.ndarray,
         errors: np.ndarray,
         wrong: np.ndarray | None,
         sorted_away: bool = False,
     ) -> None:
-        """The arrays hold the entries' values end to end. `wrong` is None for a Monte Carlo quantity."""
-        cells = [entry.match.r for entry in entries if entry.match.r]
-        sizes = np.fromiter((part.values.size for part in cells), np.int64, len(cells))
+        """The arrays hold the blocks' values end to end. `wrong` is None for a Monte Carlo quantity."""
+        names = [trial.dataset.name for block in blocks for trial in block.trials]
+        sizes = np.repeat([block.size for block in blocks], [len(block.trials) for block in blocks])
         count = int(sizes.sum())
         same, absent = np.zeros(count, np.int32), np.full(count, np.nan)
         is_text = r.dtype == object
-        labelled = not sorted_away and any(part.labels for part in cells)
+        labelled = not sorted_away and any(block.match.r and block.match.r.labels for block in blocks)
         columns = [
             _words([self._pair], same),
-            _words([entry.trial.dataset.name for entry in entries], np.repeat(np.arange(len(entries)), sizes)),
+            _words(names, np.repeat(np.arange(len(names)), sizes)),
             _words([quantity], same),
-            _coded(label for part in cells for label in _labels(part)) if labelled else _words([""], same),
+            _coded((_labels(block), len(block.trials)) for block in blocks) if labelled else _words([""], same),
             _numbers(np.arange(1, count + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)),
             *(_numbers(absent if is_text else side) for side in (r, python)),
             _numbers(errors),
             _words(_STATUSES, same + 2 if wrong is None else wrong),
             *(
-                _coded("NA" if text is None else text for text in side) if is_text else _words([""], same)
+                _coded([(["NA" if text is None else text for text in side], 1)]) if is_text else _words([""], same)
                 for side in (r, python)
             ),
         ]
@@ -112,13 +110,16 @@ def _words(words: Sequence[str], codes: np.ndarray) -> pa.Array:
     return pa.DictionaryArray.from_buffers(_WORDS, len(codes), [None, pa.py_buffer(codes.astype(np.int32))], dictionary)
 
 
-def _coded(words: Iterable[str]) -> pa.Array:
+def _coded(runs: Iterable[tuple[Sequence[str], int]]) -> pa.Array:
+    """Each run of words, repeated as often as it says."""
     codes: dict[str, int] = {}
-    coded = np.fromiter((codes.setdefault(word, len(codes)) for word in words), np.int32)
-    return _words(list(codes), coded)
+    coded = [[codes.setdefault(word, len(codes)) for word in words] * times for words, times in runs]
+    return _words(list(codes), np.concatenate(coded))
 
 
-def _labels(cells: Cells) -> Sequence[str]:
+def _labels(block: Block) -> Sequence[str]:
+    cells = block.match.r
+    assert cells
     if len(cells.labels) < 2:
         return (cells.labels and cells.labels[0]) or [""] * cells.values.size
     return _crossed(

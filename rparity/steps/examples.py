@@ -65,7 +65,7 @@ def find_examples(shards: Shards, comparison: Comparison, record: PairRecord, pr
                 rows=table.row_count,
                 original_rows=original.table.row_count,
                 preview=[[cell[:24] for cell in row[:_PREVIEW_COLUMNS]] for row in spelled_rows(table, _PREVIEW_ROWS)],
-                mismatch=mismatches(smallest.dataset.name, evidence.match, evidence.judgement)[0],
+                mismatch=mismatches(evidence)[0],
                 command_before_file=_command(study, smallest.dataset),
             )
             examples[quantity.name] = Example(minimal, content)

@@ -71,13 +71,15 @@ def table_from_python(frame: Any) -> Value:
         repeated = next(name for name in names if names.count(name) > 1)
         raise UnsupportedValueError(f"two columns are named '{repeated}'; rename one")
     columns = []
-    for name, series in zip(names, (series for _, series in frame.items()), strict=True):
+    # The public ways to reach a column build a Series, which takes longer than all the rest.
+    for name, array in zip(names, frame._iter_column_arrays(), strict=True):
         try:
-            columns.append(_input_column(series))
+            columns.append(_input_column(array))
         except UnsupportedValueError as error:
             raise UnsupportedValueError(f"column '{name}': {error}") from error
-    has_row_names = frame.index.dtype.kind == "O" and frame.index.is_unique
-    return data_frame(names, columns, [label(row) for row in frame.index] if has_row_names else len(frame))
+    index = frame.index
+    has_row_names = index.dtype.kind == "O" and index.is_unique
+    return data_frame(names, columns, [label(row) for row in index] if has_row_names else len(index))
 
 
 def label(key: Any) -> str:
@@ -95,12 +97,12 @@ def label(key: Any) -> str:
     return str(key)
 
 
-def _input_column(series: Any) -> Value:
-    column = _column(series, 0)
+def _input_column(array: Any) -> Value:
+    column = _column(array, 0)
     if column.kind == "list" or OPAQUE in column.classes:
         raise UnsupportedValueError("it mixes types or holds objects; give it one type, such as float or str")
-    if column.kind == "double" and series.dtype.kind in "iuO" and not column.attributes:
-        for item in series[np.abs(column.data) >= _LARGEST_EXACT]:
+    if column.kind == "double" and array.dtype.kind in "iuO" and not column.attributes:
+        for item in array[np.abs(column.data) >= _LARGEST_EXACT]:
             if isinstance(item, numbers.Integral) and abs(int(item)) > _LARGEST_EXACT:
                 raise UnsupportedValueError(
                     f"R cannot hold {item}, an integer beyond 2^53; make the column text or float"
@@ -233,14 +235,14 @@ def _pandas_object(thing: Any, depth: int) -> Value | None:
     import pandas
 
     if isinstance(thing, pandas.Series):
-        column, names = _column(thing, depth), _index_labels(thing.index, pandas)
+        column, names = _column(thing._values, depth), _index_labels(thing.index, pandas)
         return column if names is None else column._replace(attributes={**column.attributes, "names": text(names)})
     if isinstance(thing, pandas.DataFrame):
-        columns = [_column(series, depth + 1) for _, series in thing.items()]
+        columns = [_column(array, depth + 1) for array in thing._iter_column_arrays()]
         rows = _index_labels(thing.index, pandas) or len(thing)
         return data_frame(_index_labels(thing.columns, pandas) or [], columns, rows)
     if isinstance(thing, pandas.Index | pandas.api.extensions.ExtensionArray):
-        return _column(pandas.Series(thing), depth)
+        return _column(pandas.Series(thing)._values, depth)
     return _NA if thing is pandas.NA or thing is pandas.NaT else None
 
 
@@ -251,20 +253,21 @@ def _index_labels(index: Any, pandas: Any) -> list[str] | None:
     return [label(key) for key in index.tolist()]
 
 
-def _column(series: Any, depth: int) -> Value:
-    dtype = series.dtype
+def _column(array: Any, depth: int) -> Value:
+    """From the NumPy or extension array that holds a column."""
+    dtype = array.dtype
     if isinstance(dtype, np.dtype):
-        return _vector(series.values, depth + 1)
+        return _vector(np.asarray(array), depth + 1)
     if dtype.name == "category":
-        codes = series.array.codes.astype(np.int32) + 1
+        codes = array.codes.astype(np.int32) + 1
         codes[codes == 0] = NA_INTEGER
         classes = ["ordered", "factor"] if dtype.ordered else ["factor"]
         return Value(
             "integer", codes, {"levels": text([label(level) for level in dtype.categories]), "class": text(classes)}
         )
     if getattr(dtype, "tz", None):
-        return _times(series.dt.tz_convert(None).to_numpy(), dtype.tz)
+        return _times(array.tz_convert(None).to_numpy(), dtype.tz)
     if dtype.kind in "biuf":
-        return _with_missing(_vector(series.to_numpy(dtype.numpy_dtype, na_value=0), depth), series.isna().to_numpy())
-    items = series.to_numpy(object, na_value=None).tolist()
+        return _with_missing(_vector(array.to_numpy(dtype.numpy_dtype, na_value=0), depth), array.isna())
+    items = array.to_numpy(object, na_value=None).tolist()
     return text(items) if dtype.type is str else _sequence(items, depth + 1)

@@ -5,6 +5,7 @@ decoding can never run code.
 """
 
 import struct
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _END = struct.pack("<i", _NULL)
 _ATTRIBUTE = _pack_two(_PAIRLIST | _HAS_TAG, _SYMBOL)
 
 # Long text travels as one block of NUL-terminated strings, many times faster than string by string.
+_FEW = 50
 _PACKED_FROM = 1000
 _PACKED = "rparity_missing"
 
@@ -67,14 +69,20 @@ def _write(value: Value, parts: list) -> None:
         for item in data:
             _write(item, parts)
     elif kind == "text":
-        parts.extend(map(_string, data))
+        parts.append(_short_strings(*data) if len(data) < _FEW else b"".join(map(_string, data)))
     else:
         parts.append(data if data.flags.c_contiguous else data.copy())
     if attributes:
         for name, attribute in attributes.items():
-            parts.append(_ATTRIBUTE + _string(name))
+            parts += _ATTRIBUTE, _short_strings(name)
             _write(attribute, parts)
         parts.append(_END)
+
+
+@lru_cache(maxsize=256)
+def _short_strings(*strings: str | None) -> bytes:
+    """Names and classes recur in every data set."""
+    return b"".join(map(_string, strings))
 
 
 def _string(string: str | None) -> bytes:

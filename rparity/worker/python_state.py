@@ -10,6 +10,7 @@ import types
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,12 @@ from pandas._config import config as pandas_options
 from rparity.worker.user_code import is_own_file
 
 _MAX_DEPTH = 8
+_INERT = (str, int, float, types.ModuleType, types.NoneType)
 _PICKLED = (np.ndarray, np.random.Generator, np.random.RandomState, pd.DataFrame, pd.Series, bytearray, Iterator)
-# Larger constants are not hashed after every task. The audit of each batch still covers them.
-_MAX_PICKLED_BYTES = 1 << 20
+# The check runs after every task, so it watches only this much, nearest first. The audit covers the rest.
+_MOST_OBJECTS = 20_000
+_MOST_BYTES = 1 << 20
+_BYTES_FOR_PICKLING = 50_000
 
 
 class Snapshot:
@@ -29,16 +33,14 @@ class Snapshot:
 
     def __init__(self, function: Callable | None, modules: Sequence[types.ModuleType]) -> None:
         self.generators: list[np.random.Generator | np.random.RandomState] = []
-        self._seen: dict[int, Any] = {}
-        self._mappings: list[Any] = [vars(builtins), os.environ._data]  # type: ignore[attr-defined]
-        self._collections: list[Any] = [sys.path, warnings.filters]
+        variables = os.environ._data  # type: ignore[attr-defined]
+        self._contents: list[Any] = [vars(builtins).values(), variables.values(), sys.path, warnings.filters]
         self._probes: list[Callable[[], Any]] = [os.getcwd, np.geterr, np.get_printoptions, sys.getrecursionlimit]
         self._probes.append(
             lambda: (decimal.getcontext().prec, "mpmath" in sys.modules and sys.modules["mpmath"].mp.prec)
         )
-        self._visit(pandas_options._global_config, 0)
-        for root in (function, *map(vars, modules)):
-            self._visit(root, 0)
+        self._room_for_objects, self._room_for_bytes = _MOST_OBJECTS, _MOST_BYTES
+        self._visit([pandas_options._global_config, function, *map(vars, modules)])
         self._module_count = len(sys.modules)
         self._modules = frozenset(sys.modules)
         self._objects = self._current_objects()
@@ -59,31 +61,30 @@ class Snapshot:
             return True
 
     def _current_objects(self) -> list[Any]:
-        objects: list[Any] = []
-        for mapping in self._mappings:
-            objects += mapping.values()
-        for collection in self._collections:
-            objects += collection
-        return objects
+        return list(chain.from_iterable(self._contents))
 
-    def _visit(self, thing: Any, depth: int) -> None:
-        if depth > _MAX_DEPTH or id(thing) in self._seen:
-            return
-        self._seen[id(thing)] = thing
-        for part in self._parts(thing):
-            if not isinstance(part, str | int | float | types.ModuleType):
-                self._visit(part, depth + 1)
+    def _visit(self, things: list[Any]) -> None:
+        seen: dict[int, Any] = {}
+        for _ in range(_MAX_DEPTH):
+            unseen = {id(thing): thing for thing in things if id(thing) not in seen and not isinstance(thing, _INERT)}
+            seen |= unseen
+            things = [part for thing in unseen.values() for part in self._parts(thing)]
 
     def _parts(self, thing: Any) -> list[Any]:
         """Watch `thing` if it can change, and return what it holds."""
+        if isinstance(thing, dict | types.MappingProxyType | list | set | deque | tuple):
+            if len(thing) > self._room_for_objects:
+                self._probes.append(thing.__len__)
+                return []
+            self._room_for_objects -= len(thing)
         if isinstance(thing, dict | types.MappingProxyType):
             if "__spec__" in thing:
                 # Python adds this to a module at its first warning.
                 thing.setdefault("__warningregistry__", {})  # type: ignore[union-attr]
-            self._mappings.append(thing)
+            self._contents.append(thing.values())
             return [item for key, item in thing.items() if not (isinstance(key, str) and key.startswith("__"))]
         if isinstance(thing, list | set | deque):
-            self._collections.append(thing)
+            self._contents.append(thing)
             return list(thing)
         if isinstance(thing, tuple):
             return list(thing)
@@ -103,14 +104,17 @@ class Snapshot:
     def _function_parts(self, function: types.FunctionType) -> list[Any]:
         cells = _Cells(function.__closure__ or ())
         if function.__closure__:
-            self._collections.append(cells)
+            self._contents.append(cells)
         return [vars(function), function.__defaults__, function.__kwdefaults__, function.__globals__, *cells]
 
     def _watch_contents(self, thing: Any) -> None:
         if isinstance(thing, np.random.Generator | np.random.RandomState):
             self.generators.append(thing)
-        if isinstance(thing, pd.DataFrame | pd.Series | np.ndarray) and thing.size * 8 > _MAX_PICKLED_BYTES:
+        size = 8 * thing.size if isinstance(thing, pd.DataFrame | pd.Series | np.ndarray) else 0
+        cost = size + (1000 if isinstance(thing, np.ndarray) else _BYTES_FOR_PICKLING)
+        if cost > self._room_for_bytes:
             return
+        self._room_for_bytes -= cost
         probe = thing.tobytes if isinstance(thing, np.ndarray) else lambda: pickle.dumps(thing)
         try:
             probe()

@@ -157,3 +157,30 @@ def test_the_error_is_symmetric_bounded_and_zero_only_for_equals(a, b):
     assert forward == backward
     assert 0 <= forward <= 2
     assert (forward == 0) == (a == b or (np.isnan(a) and np.isnan(b)))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda result: result | {"named": result["named"].set_axis(["a", "b"])},
+        lambda result: result | {"count": result["count"] + 1},
+        lambda result: result | {"text": "b"},
+        lambda result: result | {"day": pd.Timestamp("2020-01-02")},
+        lambda result: result | {"matrix": result["matrix"].T},
+        lambda result: {"other" if name == "count" else name: value for name, value in result.items()},
+    ],
+)
+def test_one_wrong_result_among_many_alike_is_found(compare, fault):
+    """Results with the same layout are compared together, by another route than single ones."""
+    body = """x <- data$x; list(named = c(a = x, b = -x), count = as.integer(x), text = "a",
+      day = as.Date("2020-01-01"), matrix = matrix(x * 1:4, 2))"""
+
+    def port(data):
+        x = data.x[0]
+        result = {"matrix": x * np.array([[1, 3], [2, 4]]), "named": pd.Series({"b": -x, "a": x}), "count": int(x)}
+        result |= {"text": "a", "day": pd.Timestamp("2020-01-01")}
+        return fault(result) if x == 9.5 else result
+
+    record = compare(body, port, [pd.DataFrame({"x": [number + 0.5]}) for number in range(1, 21)]).record
+    assert (record.verdict, record.datasets) == ("differ", 20)
+    assert {worst.dataset for quantity in record.failing for worst in quantity.worst} == {"data-9"}

@@ -38,7 +38,8 @@ watch_files <- function() {
 
 touched <- function() {
   paths <- setdiff(names(used), names(written))
-  for (library in c(R.home(), .libPaths(), Sys.getenv("TMPDIR"))) paths <- paths[!startsWith(paths, library)]
+  installed <- c(R.home(), .libPaths(), Sys.getenv("TMPDIR"))
+  for (library in c(installed, normalizePath(installed, mustWork = FALSE))) paths <- paths[!startsWith(paths, library)]
   namespaces <- setdiff(sort(loadedNamespaces()), "base")
   folders <- vapply(namespaces, getNamespaceInfo, "", which = "path")
   versions <- vapply(namespaces, function(name) getNamespaceVersion(name)[[1L]], "")
