@@ -47,6 +47,11 @@ class FractionalBayesFactor(BayesFactor):
 
 
 @dataclass(frozen=True)
+class SampledBayesFactor(BayesFactor):
+    log_bf_se: float
+
+
+@dataclass(frozen=True)
 class IntrinsicBayesFactor(BayesFactor):
     """An average over `samples` training samples of `size` rows, after dropping those that leave a prior improper."""
 

@@ -28,16 +28,17 @@ def as_vector(values: Any, name: str = "y") -> pd.Series:
             array = array[:, 0]
         if array.ndim != 1:
             raise InputError(f"{name} must be one column, but has shape {array.shape}.")
-        values = pd.Series(array)
+        values = pd.Series(array, name=name)
     return _finite_floats(values if values.name is not None else values.rename(name))
 
 
 def as_counts(values: Any, name: str = "y") -> pd.Series:
     """One column of whole numbers from 0 to 2^53, held as floats."""
     counts = as_vector(values, name)
-    refuse_rows(counts, counts < 0, "is negative", "Counts start at 0.")
-    refuse_rows(counts, counts != np.floor(counts), "is not a whole number", "Give counts, not rates.")
-    refuse_rows(counts, counts > _LARGEST_EXACT_COUNT, "is above 2^53", "Larger counts cannot be held exactly.")
+    array = counts.to_numpy()
+    refuse_rows(counts, array < 0, "is negative", "Counts start at 0.")
+    refuse_rows(counts, array != np.floor(array), "is not a whole number", "Give counts, not rates.")
+    refuse_rows(counts, array > _LARGEST_EXACT_COUNT, "is above 2^53", "Larger counts cannot be held exactly.")
     return counts
 
 
@@ -51,7 +52,7 @@ def as_matrix(values: Any, name: str = "X") -> pd.DataFrame:
             array = array[:, None]
         if array.ndim != 2:
             raise InputError(f"{name} must be a table with a row per observation, but has shape {array.shape}.")
-        values = pd.DataFrame(array, columns=[f"x{j + 1}" for j in range(array.shape[1])])
+        values = pd.DataFrame(array, columns=[f"x{j + 1}" for j in range(array.shape[1])], copy=False)
     if values.columns.has_duplicates:
         repeated = values.columns[values.columns.duplicated()].unique()
         raise InputError(f"{name} has more than one column called {listed(repeated)}. Rename them.")
@@ -189,6 +190,10 @@ def _as_array(values: Any, name: str) -> np.ndarray:
 def _finite_floats(column: pd.Series) -> pd.Series:
     if len(column) == 0:
         raise InputError(f"Column {column.name!r} has no rows.")
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":  # the usual case, spared pandas' overhead
+        array = column.to_numpy(float, copy=True)
+        if np.isfinite(array).all():
+            return pd.Series(array, column.index, name=column.name, copy=False)
     refuse_rows(column, column.isna(), "is missing", "Drop or impute missing values first.")
     column = column.infer_objects()
     if column.dtype.kind not in "biuf":

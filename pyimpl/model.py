@@ -84,11 +84,15 @@ class Model(ABC):
         n = len(y)
         if n > _MAX_REFITS:
             raise InputError(f"Above {_MAX_REFITS} rows, leave-one-out needs {type(self).__name__}.conditionals.")
-        everything, kept = np.arange(n), np.arange(n - 1)
-        left_out = np.array_split(everything[:, None], 1 + n * n // 10**6)
-        others = np.concatenate([self.marginal_terms(y, kept + (kept >= i), 1).sum(axis=0) for i in left_out])
-        unknown = np.full(n, np.nan)
-        return Conditionals(self.marginal_terms(y, everything[None], 1).sum() - others, unknown, unknown, unknown)
+        whole, others = self.left_out_terms(y)
+        return Conditionals(whole.sum() - others.sum(axis=0), *np.full((3, n), np.nan))
+
+    def left_out_terms(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`marginal_terms` of all the rows, and of all but each one in turn. The time grows with n²."""
+        everything, kept = np.arange(len(y)), np.arange(len(y) - 1)
+        left_out = np.array_split(everything[:, None], min(len(y), 1 + len(y) ** 2 // 10**6))
+        others = np.hstack([self.marginal_terms(y, kept + (kept >= i), 1) for i in left_out])
+        return self.marginal_terms(y, everything[None], 1), others
 
     def update(self, y: np.ndarray, rows: np.ndarray) -> Posterior:
         """The posterior given y[rows]. Raises ImproperPriorError if there is none."""
@@ -122,6 +126,8 @@ def check_observations(models: Sequence[Model], y: Any) -> pd.Series:
         if not isinstance(model, Model):
             raise InputError(f"Expected a pyimpl.Model, not a {type(model).__name__}. Models come before the data.")
     checked = [model.check(y) for model in models]
+    if all(each.index.is_(checked[0].index) for each in checked):
+        return checked[0]
     labelled = [each for each in checked if not each.index.equals(pd.RangeIndex(len(each)))] or checked
     for other in labelled[1:]:
         common_index(labelled[0], other, "One model's table", "another's")

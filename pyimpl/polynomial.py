@@ -131,7 +131,7 @@ def select_order(
             "With an improper one, compare two PolynomialRegression models by fractional_bayes_factor."
         )
     response = largest.check(y)
-    rows = compress(largest.data(response.to_numpy(), np.arange(len(response))))
+    rows = compress(largest.reduced(response.to_numpy(), np.arange(len(response))))
     problem = _Problem(largest, as_vector(x, "x"), response, rows)
     terms, masses = zip(*(_evidence(problem, order, delta2) for order in range(max_order + 1)), strict=True)
     return OrderSelection(

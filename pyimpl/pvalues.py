@@ -66,9 +66,7 @@ def predictive_pvalue(
     draw. With `train` (positions or a boolean mask), θ is learnt from those rows and T is taken of the others.
     The p-value is exact where the model has a way, and otherwise simulated from `draws` replicates.
     """
-    check_choice(tail, "tail", ("upper", "lower", "two-sided"))
-    if not callable(statistic):
-        check_choice(statistic, "statistic", tuple(_NAMED))
+    check_question(statistic, tail)
     draws = check_whole(draws, "draws", at_least=1)
     observations = check_observations([model], y)
     values = observations.to_numpy()
@@ -77,19 +75,47 @@ def predictive_pvalue(
         training = as_positions(train, observations.index, "train")
         test = np.delete(test, training)
     posterior = model.update(values, training)
-    name = statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "T")
-    sides = 2 if tail == "two-sided" else 1
-
     exact = posterior.log_tails(statistic, values, test) if isinstance(statistic, str) else None
     if exact is not None:
-        log_p = min(0.0, math.log(sides) + float(_choose(tail, *exact)))
-        return PValue(math.exp(log_p), log_p, 0.0, 0, name, tail)
+        log_p = min(0.0, math.log(_sides(tail)) + float(_choose(tail, *exact)))
+        return PValue(math.exp(log_p), log_p, 0.0, 0, _name(statistic), tail)
+    counts = _count_tails(posterior, statistic, values, test, draws, np.random.default_rng(rng))
+    return counted_pvalue(counts, draws, statistic, tail)
 
-    count = _choose(tail, *_count_tails(posterior, statistic, values, test, draws, np.random.default_rng(rng)))
+
+def check_question(statistic: str | Statistic, tail: str) -> None:
+    check_choice(tail, "tail", ("upper", "lower", "two-sided"))
+    if not callable(statistic):
+        check_choice(statistic, "statistic", tuple(_NAMED))
+
+
+def in_tails(statistic: str | Statistic, y: np.ndarray, given: Replicates) -> np.ndarray:
+    """Whether each replicate's statistic is at most that of y (first row), and at least that of y (second row)."""
+    replicates = np.asarray(given.y, dtype=float)
+    replicated = _evaluate(statistic, replicates, given)
+    observed = _evaluate(statistic, np.broadcast_to(y, replicates.shape), given)
+    if given.y.dtype.kind in "iub" or (replicates == np.rint(replicates)).all():
+        replicated = np.where(np.isclose(replicated, observed, rtol=_TIE, atol=0), observed, replicated)
+    return np.array([replicated <= observed, replicated >= observed])
+
+
+def counted_pvalue(
+    counts: np.ndarray, draws: int, statistic: str | Statistic, tail: str, efficiency: float = 1
+) -> PValue:
+    """From the counts in the lower and the upper tail. `efficiency` is the share of the draws that is effective."""
+    count, sides = int(_choose(tail, *counts)), _sides(tail)
     smoothed = (count + 1) / (draws + 2)  # so that a count of 0 does not claim to be free of error
     p = min(1.0, sides * count / draws)
-    se = sides * math.sqrt(smoothed * (1 - smoothed) / draws)
-    return PValue(p, math.log(p) if p else -math.inf, se, draws, name, tail)
+    se = sides * math.sqrt(smoothed * (1 - smoothed) / (efficiency * draws))
+    return PValue(p, math.log(p) if p else -math.inf, se, draws, _name(statistic), tail)
+
+
+def _name(statistic: str | Statistic) -> str:
+    return statistic if isinstance(statistic, str) else getattr(statistic, "__name__", "T")
+
+
+def _sides(tail: str) -> int:
+    return 2 if tail == "two-sided" else 1
 
 
 def _choose(tail: str, lower: float, upper: float) -> float:
@@ -103,22 +129,17 @@ def _count_tails(
     rows: np.ndarray,
     draws: int,
     rng: np.random.Generator,
-) -> tuple[int, int]:
+) -> np.ndarray:
     if draws * len(rows) > _MAX_SIMULATED:
         raise InputError(
             f"{draws} replicates of {len(rows)} rows are too many. Pass draws={_MAX_SIMULATED // len(rows)}."
         )
     data, step = y[rows], max(1, _BLOCK_VALUES // len(y))
-    lower = upper = 0
+    counts = np.zeros(2, dtype=int)
     for start in range(0, draws, step):
         given = posterior.replicate(rows, min(step, draws - start), rng)
-        replicated = _evaluate(statistic, given.y.astype(float), given)
-        observed = _evaluate(statistic, np.broadcast_to(data, given.y.shape), given)
-        if given.y.dtype.kind in "iub":
-            replicated = np.where(np.isclose(replicated, observed, rtol=_TIE, atol=0), observed, replicated)
-        lower += int((replicated <= observed).sum())
-        upper += int((replicated >= observed).sum())
-    return lower, upper
+        counts += in_tails(statistic, data, given).sum(axis=1)
+    return counts
 
 
 def _evaluate(statistic: str | Statistic, y: np.ndarray, given: Replicates) -> np.ndarray:

@@ -34,7 +34,7 @@ class _Binomial(Model):
 
     def __post_init__(self) -> None:
         trials = as_counts(self.trials, "trials")
-        refuse_rows(trials, trials == 0, "is 0", "Drop rows without trials.")
+        refuse_rows(trials, trials.to_numpy() == 0, "is 0", "Drop rows without trials.")
         object.__setattr__(self, "_trials", trials.to_numpy(copy=True))
 
     def check(self, y: Any) -> pd.Series:

@@ -38,10 +38,12 @@ class NormalKnownVariance(Model):
             store_number(self, "tau2", at_least=0)
         if self.groups is not None and (np.ndim(self.groups) != 1 or len(self.groups) == 0):
             raise InputError("groups must be one column with a label for each row, such as table['subject'].")
-        groups = pd.Series(["mu"] if self.groups is None else self.groups)
-        groups = groups.rename("groups") if groups.name is None else groups
-        refuse_rows(groups, groups.isna(), "is missing", "Give every row a group.")
-        codes, labels = pd.factorize(groups)
+        codes, labels = np.zeros(1, np.intp), pd.Index(["mu"])
+        if self.groups is not None:
+            groups = pd.Series(self.groups)
+            groups = groups.rename("groups") if groups.name is None else groups
+            refuse_rows(groups, groups.isna(), "is missing", "Give every row a group.")
+            codes, labels = pd.factorize(groups)
         object.__setattr__(self, "_codes", codes)
         object.__setattr__(self, "_labels", labels)
 
@@ -55,7 +57,7 @@ class NormalKnownVariance(Model):
 
     def check(self, y: Any) -> pd.Series:
         observations = label_rows(as_vector(y), y, self.groups, "groups")
-        refuse_rows(observations, observations.abs() > 1e150, "is too large to square", "Rescale it.")
+        refuse_rows(observations, np.abs(observations.to_numpy()) > 1e150, "is too large to square", "Rescale it.")
         return observations
 
     def log_marginal(self, y: np.ndarray, rows: np.ndarray, power: float) -> Terms:

@@ -95,15 +95,13 @@ class Update:
         constant = nu0 / 2 * math.log(gamma0 / 2) - special.gammaln(nu0 / 2) if nu0 > 0 and gamma0 > 0 else 0.0
         return tuple(np.where(self.diverges, np.inf, term) for term in (*terms, constant))
 
-    def residuals(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """y − Xμ for extended rows [X y], and a matrix W with W Wᵀ = X Σ Xᵀ."""
-        solved = self.factor.solve(rows)
+    def residuals(self, solved: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """y − Xμ from rows [X y] R⁻¹, and a matrix W with W Wᵀ = X Σ Xᵀ."""
         return solved[..., -1] * self.root_sum_of_squares[..., None], solved[..., :-1]
 
-    def downdates(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Given all the fitted rows [X y]: each one's residual, and 1 less its leverage in the space of X and y."""
-        basis = self.factor.solve(rows)
-        leverage = (basis**2).sum(axis=1)
+    def downdates(self, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From all the fitted rows [X y] R⁻¹: each one's residual, and 1 less its leverage in the space of X and y."""
+        leverage = np.einsum("ij,ij->i", basis, basis)
         remaining, near_one = 1 - leverage, np.flatnonzero(leverage > 0.99)
         if near_one.size:
             # H is a projection, so H_ii (1 − H_ii) = Σ_j≠i H_ij², which does not cancel.
@@ -115,7 +113,8 @@ class Update:
 
     def fitted(self, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Xμ for extended rows X, and W as above."""
-        residuals, spread = self.residuals(np.concatenate([design, np.zeros_like(design[..., :1])], axis=-1))
+        rows = np.concatenate([design, np.zeros_like(design[..., :1])], axis=-1)
+        residuals, spread = self.residuals(self.factor.solve(rows))
         return -residuals, spread
 
     def predictive(self, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

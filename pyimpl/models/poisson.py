@@ -38,7 +38,7 @@ class PoissonGamma(Model):
         store_number(self, "shape", at_least=0)
         store_number(self, "rate", at_least=0)
         exposure = as_vector(self.exposure, "exposure")
-        refuse_rows(exposure, exposure <= 0, "is not positive", "Drop rows without exposure.")
+        refuse_rows(exposure, exposure.to_numpy() <= 0, "is not positive", "Drop rows without exposure.")
         object.__setattr__(self, "_exposure", exposure.to_numpy(copy=True))
 
     @property

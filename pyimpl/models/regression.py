@@ -18,12 +18,13 @@ from pyimpl.inputs import as_matrix, as_new_rows, as_vector, check_number, check
 from pyimpl.model import Conditionals, Model, Posterior, Replicates, Terms
 from pyimpl.models.normal_inverse_gamma import NormalInverseGamma, Update
 from pyimpl.models.row_settings import label_rows
-from pyimpl.numerics.least_squares import extended, extended_powers
+from pyimpl.numerics.least_squares import compress, extended, extended_powers, triangle
 from pyimpl.numerics.tails import LogTails, chi_square_discrepancy_tails, student_tails
 
 MAX_ORDER = 30
 _MAX_COLUMNS = 2000
 _BATCH_VALUES = 2**18
+_LEAST_REDUCTION = 64
 # Where a row's leverage is closer to 1 than this, taking the row out of the fit leaves too few digits.
 _SAFE_DOWNDATE = 1e-9
 
@@ -68,7 +69,8 @@ class _Regression(Model):
         columns = self._design.shape[-1] + 1
         step = max(1, _BATCH_VALUES // (columns * (columns + rows.shape[1])))
         batches = np.split(rows, range(step, len(rows), step))
-        updates = (self._prior.update(self.data(y, batch), rows.shape[1], power) for batch in batches)
+        data = (self.reduced(y, batch[0])[:, None] if step == 1 else self.data(y, batch) for batch in batches)
+        updates = (self._prior.update(each, rows.shape[1], power) for each in data)
         return tuple(np.hstack([update.log_marginal() for update in updates]))
 
     def conditionals(self, y: np.ndarray) -> Conditionals:
@@ -77,18 +79,18 @@ class _Regression(Model):
         df = update.df - 1
         if df <= 0:
             return Conditionals(*np.full((4, len(y)), np.nan))
-        error, remaining = update.downdates(self.data(y, everything))
+        error, remaining = update.downdates(self.whitened(update, y, everything))
         free = remaining + (error / update.root_sum_of_squares) ** 2  # 1 − the usual leverage
         with np.errstate(divide="ignore", invalid="ignore"):
             residual, scale = error / free, update.root_sum_of_squares * np.sqrt(remaining / df) / free
         mean = y - residual
         # Leverages add up to the number of columns at most, so only that many rows can need a fit of their own.
         for i in np.flatnonzero(remaining < _SAFE_DOWNDATE):
-            others = self._prior.update(self.data(y, np.delete(everything, i)), len(y) - 1)
+            others = self._prior.update(self.reduced(y, np.delete(everything, i)), len(y) - 1)
             if others.diverges:
                 scale[i] = np.nan
             else:
-                (residual[i],), _ = others.residuals(self.data(y, everything[[i]]))
+                (residual[i],), _ = others.residuals(self.whitened(others, y, everything[[i]]))
                 (mean[i],), (scale[i],) = others.predictive(self._design[:, [i]])
         log_peak = math.log(special.poch(df / 2, 0.5) / math.sqrt(math.pi * df))
         log_density = log_peak - np.log(scale) - (df + 1) / 2 * np.log1p((residual / scale) ** 2 / df)
@@ -102,8 +104,27 @@ class _Regression(Model):
         """The extended rows [X y] at these positions."""
         return np.concatenate([self._design[:, rows], extended(y[rows][..., None])], axis=-1)
 
+    def reduced(self, y: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Extended rows with the cross-products of [X y] at these positions. Long data are never copied whole."""
+        parts = self._parts(len(rows))
+        if len(parts) == 1:
+            return self.data(y, rows)
+        return np.concatenate([compress(self.data(y, rows[part])) for part in parts], axis=-2)
+
+    def whitened(self, update: Update, y: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """[X y] R⁻¹ at these positions, for the triangle R of the update."""
+        solved = np.empty((len(rows), self._design.shape[-1] + 1))
+        for part in self._parts(len(rows)):
+            solved[part] = update.factor.solve(self.data(y, rows[part]))
+        return solved
+
+    def _parts(self, count: int) -> list[slice]:
+        columns = self._design.shape[-1] + 1
+        step = max(_BATCH_VALUES // columns, _LEAST_REDUCTION * columns)
+        return [slice(start, start + step) for start in range(0, max(count, 1), step)]
+
     def _proper_update(self, y: np.ndarray, rows: np.ndarray) -> Update:
-        update = self._prior.update(self.data(y, rows), len(rows))
+        update = self._prior.update(self.reduced(y, rows), len(rows))
         if update.undetermined[:-1].any():
             name = self._prior.names[int(np.argmax(update.undetermined))]
             raise ImproperPriorError(
@@ -135,14 +156,20 @@ class LinearRegression(_Regression):
             raise InputError("X already has a column 'intercept'. Drop it or pass intercept=False.")
         object.__setattr__(self, "_columns", predictors.columns)
         names = ["intercept"] * bool(self.intercept) + list(predictors.columns)
-        self._prepare(self.design(predictors)[0], names, exact_columns=False)
+        self._prepare(self._with_intercept(predictors), names, exact_columns=False)
 
     def check(self, y: Any) -> pd.Series:
         return label_rows(as_vector(y), y, self.X, "X")
 
     def design(self, X: Any) -> tuple[np.ndarray, pd.Index]:
         rows = as_new_rows(X, self._columns)
-        return extended(np.hstack([np.ones((len(rows), int(self.intercept))), rows.to_numpy()])), rows.index
+        return self._with_intercept(rows), rows.index
+
+    def _with_intercept(self, predictors: pd.DataFrame) -> np.ndarray:
+        ones = int(bool(self.intercept))
+        design = np.zeros((2, len(predictors), ones + predictors.shape[1]))
+        design[0, :, :ones], design[0, :, ones:] = 1, predictors.to_numpy()
+        return design
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +188,7 @@ class PolynomialRegression(_Regression):
 
     def design(self, X: Any) -> tuple[np.ndarray, pd.Index]:
         x = as_vector(X, "x")
-        too_large = np.abs(x) > 1e150 ** (1 / max(self.order, 1))
+        too_large = np.abs(x.to_numpy()) > 1e150 ** (1 / max(self.order, 1))
         refuse_rows(x, too_large, f"overflows at the power {self.order}", "Rescale it.")
         return extended_powers(x.to_numpy(), int(self.order)), x.index
 
@@ -216,10 +243,13 @@ class RegressionPosterior(Posterior):
     def log_tails(self, statistic: str, y: np.ndarray, rows: np.ndarray) -> LogTails | None:
         if statistic not in ("sum", "chi_square"):
             return None
-        error, spread = self._update.residuals(self.model.data(y, rows))
-        error *= math.sqrt(self.df) / self._update.root_sum_of_squares
+        solved = self.model.whitened(self._update, y, rows)
         if statistic == "sum":
-            return student_tails(error.sum() / math.sqrt(len(rows) + (spread.sum(axis=0) ** 2).sum()), self.df)
+            error, spread = solved[:, -1].sum() * math.sqrt(self.df), solved[:, :-1].sum(axis=0)
+            return student_tails(error / math.sqrt(len(rows) + spread @ spread), self.df)
+        # The triangle of [spread error] has all the lengths and angles that the tails depend on, in a few rows.
+        small = triangle(solved)
+        spread, error = small[:, :-1], small[:, -1] * math.sqrt(self.df)
         directions, sd, _ = np.linalg.svd(spread, full_matrices=False)
         shift = error @ directions
         rest = ((error - directions @ shift) ** 2).sum()

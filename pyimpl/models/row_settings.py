@@ -14,7 +14,8 @@ def label_rows(observations: pd.Series, y: Any, setting: Any, name: str) -> pd.S
     """Checks that the setting describes the same rows as `y`, and gives the observations their shared labels."""
     if np.ndim(setting) == 0:
         return observations
-    return observations.set_axis(common_index(setting, y, name, f"column {observations.name!r}"))
+    index = common_index(setting, y, name, f"column {observations.name!r}")
+    return observations if index.identical(observations.index) else observations.set_axis(index)
 
 
 def at_rows(setting: np.ndarray, rows: np.ndarray) -> np.ndarray:

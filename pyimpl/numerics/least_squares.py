@@ -70,12 +70,12 @@ def factorise(rows: np.ndarray, weights: np.ndarray) -> Factor:
     weighted = rows[0] * weights[..., None]
     scale = _power_of_two(np.abs(weighted).max(axis=-2))
     weighted /= scale[..., None, :]
-    first = _triangle(weighted)
+    first = triangle(weighted)
     norms = _power_of_two(np.linalg.norm(first, axis=-2))
     floor = np.broadcast_to(_FLOOR * np.eye(first.shape[-1]), first.shape)
-    whitener = np.linalg.inv(_triangle(np.concatenate([first / norms[..., None, :], floor], axis=-2)))
+    whitener = np.linalg.inv(triangle(np.concatenate([first / norms[..., None, :], floor], axis=-2)))
     whitened = _whiten(rows, scale * norms, whitener) * weights[..., None]
-    return Factor(scale * norms, whitener, _triangle(whitened))
+    return Factor(scale * norms, whitener, triangle(whitened))
 
 
 def compress(rows: np.ndarray) -> np.ndarray:
@@ -85,26 +85,28 @@ def compress(rows: np.ndarray) -> np.ndarray:
         return rows
     factor = factorise(rows, np.ones(rows.shape[-2]))
     inverse = np.linalg.inv(factor.whitener)
-    triangle = np.zeros((2, columns, columns))
+    upper = np.zeros((2, columns, columns))
     for _ in range(5):  # iterative refinement
-        correction = (factor.second - _accurate_product(triangle, factor.whitener)) @ inverse
-        triangle = _two_sum(triangle[0], triangle[1] + correction)
-    return triangle * factor.scale
+        correction = (factor.second - _accurate_product(upper, factor.whitener)) @ inverse
+        upper = _two_sum(upper[0], upper[1] + correction)
+    return upper * factor.scale
 
 
-def _triangle(matrix: np.ndarray) -> np.ndarray:
+def triangle(matrix: np.ndarray) -> np.ndarray:
     """R of the QR, with a positive diagonal. A tall matrix goes block by block, to stay in the cache."""
     if matrix.shape[-2] > _BLOCK >= 8 * matrix.shape[-1]:
         blocks = np.split(matrix, range(_BLOCK, matrix.shape[-2], _BLOCK), axis=-2)
-        return _triangle(np.concatenate([_triangle(block) for block in blocks], axis=-2))
-    triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
-    return triangle * np.copysign(1, np.diagonal(triangle, axis1=-2, axis2=-1))[..., None]
+        return triangle(np.concatenate([triangle(block) for block in blocks], axis=-2))
+    upper = np.asarray(np.linalg.qr(matrix, mode="r"))
+    return upper * np.copysign(1, np.diagonal(upper, axis1=-2, axis2=-1))[..., None]
 
 
 def _whiten(rows: np.ndarray, scale: np.ndarray, whitener: np.ndarray) -> np.ndarray:
-    blocks = np.split(rows, range(_BLOCK, rows.shape[-2], _BLOCK), axis=-2)
+    if rows.shape[-2] > _BLOCK:
+        blocks = np.split(rows, range(_BLOCK, rows.shape[-2], _BLOCK), axis=-2)
+        return np.concatenate([_whiten(block, scale, whitener) for block in blocks], axis=-2)
     divisor = scale[..., None, :]
-    return np.concatenate([_accurate_product([high / divisor, low / divisor], whitener) for high, low in blocks], -2)
+    return _accurate_product([rows[0] / divisor, rows[1] / divisor], whitener)
 
 
 def _accurate_product(left: np.ndarray | list[np.ndarray], right: np.ndarray) -> np.ndarray:

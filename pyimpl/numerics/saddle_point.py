@@ -19,8 +19,10 @@ def factorial_rest(x: ArrayLike) -> np.ndarray:
     """log x! − x log x + x, for x ≥ 0."""
     x = np.asarray(x, dtype=float)
     small, large = np.minimum(x, _STIRLING_FROM), np.maximum(x, _STIRLING_FROM)
-    series = np.log(2 * np.pi * large) / 2 + np.polyval(_STIRLING_SERIES, large**-2.0) / large
-    return np.where(x < _STIRLING_FROM, special.gammaln(small + 1) - special.xlogy(small, small) + small, series)
+    direct, is_small = special.gammaln(small + 1) - special.xlogy(small, small) + small, x < _STIRLING_FROM
+    if is_small.all():
+        return direct
+    return np.where(is_small, direct, np.log(2 * np.pi * large) / 2 + np.polyval(_STIRLING_SERIES, large**-2.0) / large)
 
 
 def gamma_rest(x: ArrayLike) -> np.ndarray:
@@ -32,8 +34,10 @@ def deviance(x: ArrayLike, mean: ArrayLike) -> np.ndarray:
     """x log(x / mean) + mean − x."""
     x, mean = np.asarray(x, dtype=float), np.asarray(mean, dtype=float)
     v = (x - mean) / np.maximum(x + mean, np.finfo(float).tiny)
-    near = (x - mean) * v + 2 * x * v * v * v * np.polyval(_ATANH_SERIES, v * v)
-    return np.where(np.abs(v) < 0.1, near, special.kl_div(x, mean))
+    direct, is_near = special.kl_div(x, mean), np.abs(v) < 0.1
+    if not is_near.any():
+        return direct
+    return np.where(is_near, (x - mean) * v + 2 * x * v * v * v * np.polyval(_ATANH_SERIES, v * v), direct)
 
 
 def binomial_deviance(successes: ArrayLike, failures: ArrayLike, logit: ArrayLike) -> np.ndarray:

@@ -198,9 +198,6 @@ LARGE = {
     "regression, n = 1e6": (polynomial(1, 1e20), polynomial(1, 1e22), 1e8 + 50 * NOISE, UNIFORM, MILLION),
 }
 
-# Both models give a row a log CPO below -1e7, whose last bit is worth more than 1e-9: a limit in docs/methods.md.
-HOPELESS_FITS = {"poisson, overdispersed counts of 1e9", "truncated on the wrong side, counts of 1e9"}
-
 
 @pytest.fixture(scope="module", params=[*SMALL, *LARGE])
 def case(request):
@@ -241,11 +238,7 @@ def test_pseudo_bayes_factor(name):
     case = Comparison(*(SMALL | LARGE)[name])
     whole, one_each = case.ratio(case.counts), np.eye(len(case.pool), dtype=int)
     expected = mp.fdot(case.counts.tolist(), [whole - case.ratio(case.counts - row) for row in one_each])
-    log_bf = pyimpl.pseudo_bayes_factor(*case.models, case.y).log_bf
-    if name in HOPELESS_FITS:
-        assert abs(log_bf - expected) < 1e-15 * -pyimpl.leave_one_out(case.models[0], case.y).log_pml
-    else:
-        assert log_bf == close(expected)
+    assert pyimpl.pseudo_bayes_factor(*case.models, case.y).log_bf == close(expected)
 
 
 @pytest.mark.parametrize("name", SMALL)

@@ -1,6 +1,7 @@
 """What the methods promise whatever the model, a user's own included."""
 
 import math
+import tracemalloc
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -184,3 +185,24 @@ def test_posterior_summaries(model, distribution):
 def test_importing_is_light():
     code = "import sys, pyimpl; print({'matplotlib', 'numba', 'scipy.stats', 'rparity', 'rpy2'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_long_regression_is_never_copied_whole():
+    X = np.random.default_rng(0).normal(size=(400_000, 10))
+    model = pyimpl.LinearRegression(X, delta2=1, nu0=2, gamma0=2)
+    tracemalloc.start()
+    try:
+        pyimpl.log_evidence(model, X[:, 0] ** 2)
+        assert tracemalloc.get_traced_memory()[1] < X.nbytes
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_long_regression_still_names_a_collinear_column_and_fits_a_rare_one():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": 1e6 + rng.normal(size=200_000), "rare": np.arange(200_000) >= 199_997})
+    y, flat = rng.normal(size=200_000), {"delta2": math.inf, "nu0": 0, "gamma0": 0}
+    expected = np.linalg.lstsq(np.column_stack([np.ones(len(y)), X["a"] - 1e6, X["rare"]]), y)[0]
+    assert pyimpl.LinearRegression(X, **flat).posterior(y).mean.tolist()[1:] == pytest.approx(expected[1:], rel=1e-9)
+    with pytest.raises(pyimpl.ImproperPriorError, match="column 'b'"):
+        pyimpl.LinearRegression(X.assign(b=0.1 * X["a"] + 3), **flat).posterior(y)

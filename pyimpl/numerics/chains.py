@@ -1,0 +1,41 @@
+"""The error of an average over Markov chains."""
+
+from __future__ import annotations
+
+import numpy as np
+
+_ENOUGH_BATCHES = 1024
+
+
+def variance_of_mean(values: np.ndarray) -> np.ndarray:
+    """For values as [..., chain, draw], by Geyer's initial monotone sequence. A gap between chains counts as error."""
+    from scipy import fft
+
+    chains, draws = values.shape[-2:]
+    if (batch := draws // _ENOUGH_BATCHES) > 1:  # the means of short batches have the same average, and cost less
+        used = draws - draws % batch
+        means = values[..., :used].reshape(*values.shape[:-1], -1, batch) @ np.full(batch, 1 / batch)
+        return variance_of_mean(means) * used / draws
+    length = fft.next_fast_len(2 * draws, real=True)
+    spectrum = fft.rfft(values - values.mean(axis=(-2, -1), keepdims=True), length)
+    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=-2)
+    covariance = fft.irfft(power, length)[..., : draws - draws % 2] / draws
+    pairs = np.maximum(np.minimum.accumulate(covariance[..., ::2] + covariance[..., 1::2], axis=-1), 0)
+    # Antithetic chains can beat independent draws, but an estimate near 0 is more often luck.
+    return np.maximum(2 * pairs.sum(axis=-1) - covariance[..., 0], covariance[..., 0] / 4) / (chains * draws - 1)
+
+
+def relative_efficiency(values: np.ndarray) -> np.ndarray:
+    """The effective sample size as a share of the draws, at most 1."""
+    independent = values.var(axis=(-2, -1)) / (values.shape[-2] * values.shape[-1] - 1)
+    actual = variance_of_mean(values)
+    return np.divide(independent, actual, out=np.ones_like(actual), where=actual > independent)
+
+
+def split_r_hat(values: np.ndarray) -> np.ndarray:
+    """For values as [..., chain, draw]. It is 1 for a constant."""
+    half = values.shape[-1] // 2
+    halves = np.concatenate([values[..., :half], values[..., -half:]], axis=-2) - values[..., :1, :1]
+    between, within = halves.mean(axis=-1).var(axis=-1, ddof=1), halves.var(axis=-1).mean(axis=-1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.sqrt(np.where(between > 0, (1 + between / within) * (half - 1) / half, 1))
