@@ -1,4 +1,4 @@
-"""Bayesian model comparison for conjugate models: exact, on the log scale, with labelled results."""
+"""Bayesian model comparison on the log scale, with labelled results: exact where it can be, else with errors."""
 
 from pyimpl.averaging import Prediction
 from pyimpl.bayes_factors import (
@@ -11,6 +11,8 @@ from pyimpl.bayes_factors import (
 )
 from pyimpl.comparison import ModelComparison, compare_models
 from pyimpl.cross_validation import LeaveOneOut, leave_one_out, pseudo_bayes_factor
+from pyimpl.draws.bridge import BridgeEstimate, bridge_sampling
+from pyimpl.draws.sampled_fit import SampledFit, SampledLeaveOneOut, UnreliableDrawsWarning
 from pyimpl.errors import ImproperPriorError, InputError
 from pyimpl.model import Conditionals, Model, Posterior, Replicates
 from pyimpl.models.binomial import BetaBinomial, PointBinomial
@@ -30,12 +32,15 @@ from pyimpl.selection import (
     select_variables,
 )
 from pyimpl.sensitivity import Sensitivity, prior_sensitivity
+from pyimpl.signals.comparison import SignalSelection, select_signal
+from pyimpl.signals.sinusoids import SinusoidFit, fit_sinusoids
 
 __all__ = [
     "BayesFactor",
     "BernoulliInclusion",
     "BetaBinomial",
     "BetaBinomialInclusion",
+    "BridgeEstimate",
     "Conditionals",
     "ConvergenceError",
     "GPrior",
@@ -56,11 +61,18 @@ __all__ = [
     "Prediction",
     "Replicates",
     "RidgePrior",
+    "SampledFit",
+    "SampledLeaveOneOut",
     "Selection",
     "Sensitivity",
+    "SignalSelection",
+    "SinusoidFit",
     "UniformInclusion",
+    "UnreliableDrawsWarning",
     "bayes_factor",
+    "bridge_sampling",
     "compare_models",
+    "fit_sinusoids",
     "fractional_bayes_factor",
     "intrinsic_bayes_factor",
     "leave_one_out",
@@ -70,5 +82,6 @@ __all__ = [
     "prior_sensitivity",
     "pseudo_bayes_factor",
     "select_order",
+    "select_signal",
     "select_variables",
 ]

@@ -98,6 +98,31 @@ def fits(x: pd.Series, y: pd.Series, grid: np.ndarray, predictions: Mapping[str,
     return ax
 
 
+def frequencies(draws: pd.DataFrame, length: int, ax: Axes | None) -> Axes:
+    """A stacked histogram for each column, in bins about a quarter as wide as a peak of the periodogram."""
+    ax = _axes(ax, "frequency, radians an observation", "posterior density")
+    edges, below = np.linspace(0, np.pi, np.clip(length, 40, 250) + 1), 0.0
+    for k, (name, column) in enumerate(draws.items()):
+        height = below + np.histogram(column, edges, density=True)[0]
+        ax.stairs(height, edges, baseline=below, fill=True, color=_CYCLE[k % len(_CYCLE)], label=f"ω{name}")
+        below = height
+    ax.set_xticks(np.pi * np.arange(5) / 4, ["0", "π/4", "π/2", "3π/4", "π"])
+    ax.margins(x=0.02, y=0.2)
+    ax.legend(frameon=False, ncols=4, loc="upper right", fontsize="small", handlelength=1, columnspacing=1)
+    return ax
+
+
+def series_with_signal(series: pd.Series, signal: pd.Series, ax: Axes | None) -> Axes:
+    ax = _axes(ax, series.index.name or "time", series.name)
+    time = series.index if series.index.dtype.kind in "iufM" else np.arange(len(series))
+    many = len(series) > _MAX_POINTS
+    ax.plot(time, series.to_numpy(), ".-", color=_GREY, linewidth=0.5, markersize=3, label="data", rasterized=many)
+    ax.plot(time, signal.to_numpy(), color=_BLUE, label="sinusoids", rasterized=many)
+    ax.margins(y=0.18)
+    ax.legend(frameon=False, ncols=2, loc="upper right", fontsize="small")
+    return ax
+
+
 def _axes(ax: Axes | None, xlabel: object, ylabel: object) -> Axes:
     if ax is None:
         from matplotlib import pyplot

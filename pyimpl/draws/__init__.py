@@ -1,0 +1,1 @@
+"""Methods for any model, from the draws of any sampler."""
