@@ -62,7 +62,7 @@ class Result:
 
     def case(self, dataset: str = "data") -> Case:
         """One of the first 20 data sets, with both sides' results."""
-        from rparity.report.cases import case_of
+        from rparity.stories.cases import case_of
 
         data, r, python = _named(self._trials, dataset, "data set with results")
         return case_of(data.table, data.name, data.parameters, r.result, python.result)

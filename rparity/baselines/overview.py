@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from rparity.comparison.alignment import Aligner
-from rparity.comparison.cells import Cells
 from rparity.comparison.trial import Trial
 from rparity.errors import counted
 from rparity.pairs.model import Pair
+from rparity.values.cells import Cells
 from rparity.values.wire import decode
 
 _SHOWN_VALUES = 6

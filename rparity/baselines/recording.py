@@ -20,14 +20,14 @@ from rparity.baselines.format import (
     request_of,
 )
 from rparity.baselines.overview import Overview
-from rparity.comparison.movement import movement_between
 from rparity.comparison.trial import Trial
 from rparity.errors import RparityError, counted, listed
 from rparity.pairs.study import Study
 from rparity.report.words import movement_line
-from rparity.steps.usage import Usage
+from rparity.runs.usage import Usage
 from rparity.storage.files import locked_folder, pack_items, write_bytes
 from rparity.storage.fingerprints import digest, project_files
+from rparity.verdict.movement import movement_between
 
 
 def record_baseline(study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], r: Usage) -> str:

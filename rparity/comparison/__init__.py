@@ -1,1 +1,1 @@
-"""From two results to a verdict."""
+"""Pairing up two results, and judging their values."""

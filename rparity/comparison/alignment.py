@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rparity.comparison.cells import Cells, all_missing, cells_of
 from rparity.comparison.names import match_names
 from rparity.comparison.standard_errors import SUFFIX, is_monte_carlo
 from rparity.errors import listed
 from rparity.pairs.model import Pair, covers
+from rparity.values.cells import Cells, all_missing, cells_of
 from rparity.values.tree import OPAQUE, Value, text
 
 # What describes a test rather than results from it. These are compared only if the port returns them.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.comparison.alignment import Aligner, Match
-from rparity.comparison.cells import Cells
 from rparity.comparison.trial import Trial
+from rparity.values.cells import Cells
 from rparity.values.tree import Value
 from rparity.values.wire import decode
 

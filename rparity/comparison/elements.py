@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.comparison.alignment import Match
-from rparity.comparison.cells import Cells
 from rparity.comparison.invariances import without_invariance
 from rparity.pairs.model import DEFAULT_RTOL, Pair, Quantity
+from rparity.values.cells import Cells
 
 _EPSILON = np.finfo(float).eps
 # Rounding noise, as a share of an array's typical magnitude: about 2,000 units in the last place.
@@ -70,7 +70,12 @@ def plain_errors(r: np.ndarray, python: np.ndarray, mode: str, rule: Rule) -> tu
             wrong |= distance > 1e-6
         elif mode == "whole" and rule.rtol <= DEFAULT_RTOL:
             wrong |= distance >= 0.5
-        return errors, wrong & ~(distance <= rule.atol)
+        if rule.atol:
+            # What agrees by atol is measured against it, so that no agreeing value shows an error above rtol.
+            close = distance <= rule.atol
+            errors[close] = np.minimum(errors, distance / rule.atol * rule.rtol)[close]
+            wrong &= ~close
+    return errors, wrong
 
 
 def judge(match: Match, rule: Rule) -> Judgement:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rparity.comparison.cells import Cells
+from rparity.values.cells import Cells
 
 
 def without_invariance(r: Cells, python: Cells, invariance: str | None) -> tuple[Cells, Cells, float]:

@@ -5,10 +5,10 @@ import io
 import tempfile
 from pathlib import Path
 
-from rparity.comparison.cells import cells_of
 from rparity.data.tables import read_table
 from rparity.errors import RparityError
 from rparity.pairs.model import ReadOptions
+from rparity.values.cells import cells_of
 from rparity.values.tree import Value
 from rparity.values.wire import encode
 

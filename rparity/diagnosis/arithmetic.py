@@ -37,8 +37,8 @@ class Relation(Pattern):
         self._is_informative = False
 
     def fits(self, evidence: Evidence) -> bool:
-        # Near 0 or 1 these functions all but coincide with a constant, which rounding cannot tell from them.
-        plain = np.isin(evidence.python, (0, 1)) & ~np.isin(evidence.r, (0, 1))
+        # At 0, 1 or infinity these functions all but coincide with a constant, which rounding cannot tell from them.
+        plain = np.isin(evidence.python, (0, 1, np.inf, -np.inf)) & ~np.isin(evidence.r, (0, 1))
         self._is_informative |= not plain.all()
         return evidence.explains(self._predict(evidence.r))
 

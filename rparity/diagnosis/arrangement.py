@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rparity.comparison.cells import Cells
 from rparity.diagnosis.evidence import Evidence, alike
 from rparity.diagnosis.pattern import Pattern
+from rparity.values.cells import Cells
 
 _CONSTANT = ("constant_factor", "constant_offset")
 _ORDERS: dict[str, Callable[[Cells, Cells], bool]] = {

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rparity.comparison.cells import cells_of
 from rparity.data.dataset import Dataset
 from rparity.errors import listed
+from rparity.values.cells import cells_of
 from rparity.values.wire import decode
 
 _MISSING = "with missing values"

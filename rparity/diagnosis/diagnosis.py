@@ -7,6 +7,7 @@ from rparity.diagnosis.evidence import Evidence
 from rparity.diagnosis.pattern import Pattern
 from rparity.diagnosis.variance_divisor import VarianceDivisor
 
+_NEAR_ZERO = 1e-12
 _PROBLEM_CAUSES = {"absent": "absent", "labels": "absent", "shape": "shape", "type": "type", "levels": "level_order"}
 
 
@@ -17,6 +18,7 @@ class Diagnosis:
         self._candidates: list[Pattern] | None = None
         self._problems: dict[str, str] = {}
         self._failures = 0
+        self._largest = 0.0
         self._only_round_values = True
         self._only_whole_failures = True
 
@@ -24,6 +26,7 @@ class Diagnosis:
         if self._candidates is None:
             self._candidates = [VarianceDivisor(), *arithmetic.patterns(), *arrangement.patterns(), *limits.patterns()]
         self._failures += 1
+        self._largest = max(self._largest, evidence.magnitude)
         self._problems.setdefault(evidence.match.problem, evidence.match.detail)
         with np.errstate(all="ignore"):
             self._candidates = [pattern for pattern in self._candidates if pattern.fits(evidence)]
@@ -48,5 +51,10 @@ class Diagnosis:
             return (
                 None,
                 f"More than one pattern fits ({', '.join(sorted({p.cause for p in best}))}); more data would tell.",
+            )
+        if self._failures and self._largest < _NEAR_ZERO:
+            return (
+                None,
+                f"Both sides are below {_NEAR_ZERO:g}. If the true value is 0, this is rounding noise: set an atol.",
             )
         return None, ""

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from rparity.comparison.alignment import Match
-from rparity.comparison.cells import Cells, cells_of
 from rparity.comparison.elements import Judgement
 from rparity.comparison.trial import Trial
+from rparity.values.cells import Cells, cells_of
 from rparity.values.tree import Value
 from rparity.values.wire import decode
 
@@ -39,6 +39,10 @@ class Evidence:
     def is_finite(self) -> bool:
         return bool(self.r.size and np.isfinite(self.r).all() and np.isfinite(self.python).all())
 
+    @property
+    def magnitude(self) -> float:
+        return float(max(np.abs(self.r).max(), np.abs(self.python).max())) if self.is_finite else np.inf
+
     @cached_property
     def is_round(self) -> bool:
         """Whole numbers and simple fractions fit many a pattern by chance."""
@@ -55,9 +59,12 @@ class Evidence:
 
     def explains(self, predicted: np.ndarray | float) -> bool:
         """Whether Python's values are `predicted`: closely, and far more closely than they are R's."""
-        if not self.is_finite:
+        if not self.r.size:
             return False
-        miss = np.abs(self.python - predicted)
+        # A relation may lead to an infinity, as the log of 0 does.
+        miss = np.where(self.python == predicted, 0, np.abs(self.python - predicted))
+        if not np.isfinite(miss).all():
+            return False
         noise = 1e-14 * np.abs(self.r)
         return bool(
             ((miss <= _FIT * np.abs(self.python) + noise) & (miss <= 1e-4 * np.abs(self.python - self.r) + noise)).all()

@@ -45,6 +45,9 @@ class Target(NamedTuple):
         evidence = self.evidence(trial)
         if evidence is None or _manner(evidence) != _manner(original):
             return False
+        # In a tiny table a result is often 0 in theory, and the two sides' rounding noise is another failure.
+        if evidence.magnitude < 1e-6 * min(original.magnitude, 1):
+            return False
         if self.cause is None or _cause(original) != self.cause:
             return True
         return _cause(evidence) == self.cause

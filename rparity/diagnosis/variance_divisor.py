@@ -25,6 +25,9 @@ class VarianceDivisor(Pattern):
         self._first: dict[tuple[int, int, float], int] = {}
 
     def fits(self, evidence: Evidence) -> bool:
+        if evidence.r.size and np.isnan(evidence.r).all() and not evidence.python.any():
+            # Of a single value, dividing by n gives 0, and by n − 1 nothing.
+            return evidence.table.row_count == 1
         if not evidence.is_finite or not (evidence.python / evidence.r > 0).all():
             return False
         # Counts have simple ratios too. Between them only the number of rows is believed, and no gap of one.

@@ -56,7 +56,7 @@ def main(prefix: Path, home: Path, specs: list[str]) -> None:
     # Nothing needs tidying: a folder without the marker is never used.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     prefix.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(cache_folder() / "install.lock")
+    lock = FileLock(cache_folder() / "downloads" / "install.lock")
     try:
         lock.acquire(timeout=1)
     except Timeout:

@@ -8,22 +8,22 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from rparity.comparison.comparison import Comparison
 from rparity.comparison.record import EXIT_STATUS, Minimal, PairRecord
 from rparity.errors import RparityError, explained
 from rparity.pipeline.plan import Plan
 from rparity.pipeline.products import Product, products_of, report_of
-from rparity.report.chapters import Chapter
 from rparity.report.publishing import PairResults, publish, run_record
 from rparity.report.summary import read_summary
 from rparity.report.terminal import run_text
 from rparity.runs.programs import Programs
+from rparity.runs.usage import Usage
 from rparity.steps.assessment import compare, record_of
 from rparity.steps.examples import Example, find_examples, with_examples
 from rparity.steps.shards import STEPS, Shards
 from rparity.steps.stories import tell_stories
-from rparity.steps.usage import Usage
 from rparity.storage.files import read_items, write_bytes, write_items
+from rparity.stories.chapters import Chapter
+from rparity.verdict.comparison import Comparison
 
 _Products = dict[tuple[str, int], Product]
 

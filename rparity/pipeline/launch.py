@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -86,7 +87,8 @@ def _failure(state: Path, lines: list[str]) -> str:
     logs = (log.read_text(errors="replace") for log in sorted((state / "logs").rglob("*.log")))
     messages = dict.fromkeys(log.partition("rparity: ")[2].strip() for log in logs if "rparity: " in log)
     output = "".join(lines)
-    if not messages and "No space left on device" in output:
+    # On a full disk a job cannot even write its log.
+    if not messages and ("No space left on device" in output or shutil.disk_usage(state).free < 1_000_000):
         return f"There is no room left to write ({state}). Free some space, or choose another --out, and run again."
     if not messages and "--executor/-e: invalid choice" in output:
         return "Snakemake lacks that executor. Install its plugin, as in: pip install snakemake-executor-plugin-slurm"

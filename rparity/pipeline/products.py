@@ -16,10 +16,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rparity.data.making import is_read_by_r
 from rparity.pipeline.plan import Plan
+from rparity.runs.making import is_read_by_r
+from rparity.runs.usage import Usage
 from rparity.steps.shards import STEPS
-from rparity.steps.usage import Usage
 from rparity.storage.files import write_bytes
 from rparity.storage.fingerprints import digest, harness_signature, installed_signature, signature
 

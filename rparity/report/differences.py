@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rparity.comparison.cells import Cells
 from rparity.comparison.elements import relative_errors
 from rparity.comparison.record import Movement, PairRecord, RunRecord
-from rparity.comparison.tally import mismatch_at
 from rparity.errors import RparityError, listed
 from rparity.report.summary import read_summary
 from rparity.report.words import movement_line, rule_words
+from rparity.values.cells import Cells
+from rparity.verdict.failures import mismatch_at
 
 _SIDES = {"R": "r", "Python": "python"}
 

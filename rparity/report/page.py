@@ -11,8 +11,8 @@ from rparity.comparison.record import PairRecord, RunRecord
 from rparity.errors import counted, listed
 from rparity.locations import PACKAGE
 from rparity.report import error_plots, words
-from rparity.report.chapters import Chapter
 from rparity.storage.files import file_name_for
+from rparity.stories.chapters import Chapter
 
 # These keep the page under 5 MB. What is left out is in the files beside it.
 _PICTURE_BYTES = 3_300_000

@@ -9,8 +9,8 @@ from typing import Any
 
 from rparity.comparison.record import Movement, PairRecord, RunRecord
 from rparity.pairs.study import Study
-from rparity.report.chapters import Chapter
 from rparity.storage.output_folder import OutputFolder
+from rparity.stories.chapters import Chapter
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def publish(out: OutputFolder, run: RunRecord, results: Sequence[PairResults], t
     from rparity.report.markdown import summary_markdown
     from rparity.report.page import figure_files, report_html
     from rparity.report.summary import summary_json
-    from rparity.report.values_table import concatenate
+    from rparity.verdict.values_table import concatenate
 
     files: dict[str, bytes | Path] = {}
     for result in results:

@@ -6,20 +6,20 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from rparity.comparison.comparison import Comparison
-from rparity.comparison.conclusion import conclude
-from rparity.comparison.movement import movement_between
 from rparity.comparison.record import PairRecord, Provenance, QuantityRecord, worst_verdict
 from rparity.comparison.trial import Trial
+from rparity.runs.usage import Usage
 from rparity.steps.shards import Shards
-from rparity.steps.usage import Usage
 from rparity.storage.fingerprints import ABSENT, project_files
+from rparity.verdict.comparison import Comparison
+from rparity.verdict.conclusion import conclude
+from rparity.verdict.movement import movement_between
 
 
 def compare(shards: Shards, trials: Iterable[Trial], values: Path | None) -> Comparison:
     """`values` receives the table of all compared values."""
     if values:
-        from rparity.report.values_table import ValuesTable
+        from rparity.verdict.values_table import ValuesTable
     with ValuesTable(values, shards.study.name) if values else nullcontext() as table:
         return Comparison(shards.study.pair, table).take(trials)
 

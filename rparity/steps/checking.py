@@ -13,9 +13,9 @@ from rparity.locations import cache_folder
 from rparity.pairs.study import Study
 from rparity.report.publishing import publish, run_record
 from rparity.runs.programs import Programs
+from rparity.runs.usage import Usage
 from rparity.steps.direct import run_directly
 from rparity.steps.shards import Shards
-from rparity.steps.usage import Usage
 from rparity.storage.files import write_bytes
 from rparity.storage.output_folder import OutputFolder
 

@@ -11,10 +11,10 @@ from rparity.comparison.trial import Trial
 from rparity.pairs.study import Study
 from rparity.report.publishing import PairResults
 from rparity.runs.programs import Programs
+from rparity.runs.usage import Usage
 from rparity.steps.assessment import compare, record_of
 from rparity.steps.examples import find_examples, with_examples
 from rparity.steps.shards import STEPS, Shards
-from rparity.steps.usage import Usage
 
 
 class Finished(NamedTuple):

@@ -5,9 +5,7 @@ import shlex
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rparity.comparison.comparison import Comparison
 from rparity.comparison.record import Minimal, PairRecord
-from rparity.comparison.tally import mismatches
 from rparity.comparison.trial import Trial
 from rparity.data.dataset import Dataset
 from rparity.diagnosis.shrinking import Target, shrink
@@ -18,6 +16,8 @@ from rparity.steps.shards import Shards
 from rparity.storage.files import file_name_for
 from rparity.storage.fingerprints import digest
 from rparity.values.wire import decode
+from rparity.verdict.comparison import Comparison
+from rparity.verdict.failures import mismatches
 
 _MOST_SEARCHES = 3
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 8
@@ -38,18 +38,18 @@ def find_examples(shards: Shards, comparison: Comparison, record: PairRecord, pr
         if (tally := comparison.tallies.get(quantity.name))
         and tally.differing
         and quantity.cause not in ("absent", "type")
-        if not tally.settings.monte_carlo and (study.pair.replay_draws or not tally.r_drew_random_numbers)
+        if not tally.settings.monte_carlo and (study.pair.replay_draws or not tally.failures.r_drew_random_numbers)
     ][:_MOST_SEARCHES]
     if not failing or not study.runs_r:
         return {}
     # The worst data set is the most telling, where a barely failing one would shrink to a borderline case.
-    wanted = {tally.worst[0].dataset for _, tally in failing}
+    wanted = {tally.failures.worst[0].dataset for _, tally in failing}
     originals = {trial.dataset.name: trial for trial in shards.all_trials() if trial.dataset.name in wanted}
     run = partial(_run, study, programs)
     examples = {}
     for quantity, tally in failing:
         target = Target(quantity.name, tally.rule, quantity.cause, comparison.aligner)
-        original = target.evidence(originals[tally.worst[0].dataset])
+        original = target.evidence(originals[tally.failures.worst[0].dataset])
         if original is None or original.table.row_count < 2:
             continue
         smallest = shrink(target, original, run, kept_columns=study.pair.columns)

@@ -9,13 +9,13 @@ from pathlib import Path
 from rparity.baselines.baseline import Baseline
 from rparity.comparison.trial import Trial
 from rparity.data.dataset import Dataset
-from rparity.data.making import make_datasets, maker_of
 from rparity.data.slots import chosen, shards_of, slots_of
 from rparity.pairs.study import Study
+from rparity.runs.making import make_datasets, maker_of
 from rparity.runs.program import Program
 from rparity.runs.programs import Programs
 from rparity.runs.sides import run_port, run_reference
-from rparity.steps.usage import Usage
+from rparity.runs.usage import Usage
 from rparity.storage.files import read_items, write_items
 from rparity.worker.protocol import Outcome
 

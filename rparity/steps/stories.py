@@ -3,10 +3,10 @@
 from pydantic import TypeAdapter
 
 from rparity.comparison.trial import Trial
-from rparity.report.chapters import Chapter
 from rparity.runs.programs import Programs
+from rparity.runs.usage import Usage
 from rparity.steps.shards import Shards
-from rparity.steps.usage import Usage
+from rparity.stories.chapters import Chapter
 from rparity.worker.protocol import Task
 
 _MOST_CASES = 12

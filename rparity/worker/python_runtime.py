@@ -132,8 +132,8 @@ class PythonRuntime:
         return Outcome(encode_table(table_from_python(frame)), attachment=attachment or None)
 
     def _story(self, task: Task) -> Outcome:
-        from rparity.report.cases import case_of
-        from rparity.report.telling import tell
+        from rparity.stories.cases import case_of
+        from rparity.stories.telling import tell
 
         return Outcome(tell(self._function, case_of(task.table, *task.parameters)))
 

@@ -12,8 +12,7 @@ def test_an_interrupted_install_and_two_at_once_end_in_a_working_r(spread, tmp_p
     cache = tmp_path / "my cache" / "rparity"
     cache.mkdir(parents=True)
     spread.run(CHECK)
-    for shared in ("downloads", "install.lock"):
-        (cache / shared).symlink_to(cache_folder() / shared)
+    (cache / "downloads").symlink_to(cache_folder() / "downloads")
     spread.variables["XDG_CACHE_HOME"] = str(cache.parent)
     interrupted = spread.start(CHECK)
     while not any(cache.glob("r/*/lib")):

@@ -101,6 +101,12 @@ def test_stress_data_find_what_the_users_table_hides(compare):
     assert result.quantity("mean").cause == "missing_values"
 
 
+def test_stress_data_do_not_hide_the_cause(compare):
+    quantity = compare("list(sd = sd(data$x))", lambda data: {"sd": data.x.std(ddof=0)}, stress=True).quantity("sd")
+    assert (quantity.cause, quantity.worst[0].dataset) == ("variance_divisor", "data")
+    assert "data+missing" in quantity.where
+
+
 def test_stress_data_that_both_sides_refuse_are_reported_and_not_counted(compare):
     def port(data):
         assert len(data) > 1

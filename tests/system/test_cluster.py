@@ -1,7 +1,6 @@
 """The SLURM profile on a real one-node SLURM, in a network namespace that has only loopback."""
 
 import json
-import os
 
 import pandas as pd
 
@@ -32,7 +31,10 @@ CLUSTER = """
     set -e
     hostname localhost
     ip link set lo up
-    cd "$(dirname "$SLURM_CONF")"
+    # The resolver takes 127.0.0.1 alone for no network at all.
+    ip address add 127.0.0.2/8 dev lo
+    mount --bind ../slurm /etc/slurm
+    cd ../slurm
     mungekey --create --keyfile munge.key
     munged --force --key-file "$PWD/munge.key" --socket "$PWD/munge.socket" --pid-file munge.pid --log-file munge.log --seed-file munge.seed
     slurmctld
@@ -61,7 +63,7 @@ def test_shards_on_slurm_equal_a_local_run_and_a_lost_one_is_retried_alone(sprea
     spread.edit("ref.R", "list(mean", "list(first = data$x[1], mean")
     spread.run("rparity run pair.yaml --out local")
     values = pd.read_parquet(spread.folder / "local" / "values.parquet").query("quantity == 'first' and dataset == 'simulated-7'")
-    spread.variables |= {"SLURM_CONF": os.fspath(tmp_path / "slurm" / "slurm.conf"), "FATAL_X": json.dumps(values.r.item())}
+    spread.variables |= { "FATAL_X": json.dumps(values.r.item())}
     spread.run(
         "timeout 400 unshare --net --uts --pid --fork --kill-child --mount-proc sh cluster.sh "
         "rparity run pair.yaml --out out --shard-size 6 --profile slurm -- "

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 from rparity.comparison.alignment import Aligner
 from rparity.comparison.blocks import Block, blocks_like_first
 from rparity.comparison.elements import Rule
-from rparity.comparison.incidents import Incidents
-from rparity.comparison.tally import Tally
 from rparity.comparison.trial import Trial
 from rparity.pairs.model import Pair, Quantity
 from rparity.values.tree import UnsupportedValueError
 from rparity.values.wire import decode
+from rparity.verdict.incidents import Incidents
+from rparity.verdict.tally import Tally
 from rparity.worker.protocol import Fault
 
 if TYPE_CHECKING:
-    from rparity.report.values_table import ValuesTable
+    from rparity.verdict.values_table import ValuesTable
 
 MAX_QUANTITIES = 5000
 DRAWS = "(random draws)"
@@ -34,6 +34,7 @@ class Comparison:
         self.aligner = Aligner(pair)
         self.names: list[str] = []
         self.groups: Counter[str] = Counter()
+        self.stress_numbers: list[int] = []
         self.compared = 0
         self.tallies: dict[str, Tally] = {}
         self.left_out: dict[str, None] = {}
@@ -65,6 +66,8 @@ class Comparison:
             self._waiting[len(r.result), len(python.result)][len(self.names)] = trial
         else:
             self._add_faults(trial)
+        if dataset.is_stress:
+            self.stress_numbers.append(len(self.names))
         self.names.append(dataset.name)
 
     def _compare_waiting(self) -> None:
@@ -129,7 +132,7 @@ class Comparison:
             settings = Quantity() if key is None else self.pair.quantities[key]
             kind = Tally
             if settings.monte_carlo:
-                from rparity.comparison.monte_carlo_tally import MonteCarloTally as kind
+                from rparity.verdict.monte_carlo_tally import MonteCarloTally as kind
             self.tallies[name] = kind(name, settings, Rule.of(self.pair, settings), self._table)
             return self.tallies[name]
         return None

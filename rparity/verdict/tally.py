@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rparity.comparison.blocks import Block
-from rparity.comparison.cells import Cells
-from rparity.comparison.elements import Rule, judge, mode_of, plain_errors, relative_errors
-from rparity.comparison.record import Mismatch
-from rparity.diagnosis.diagnosis import Diagnosis
+from rparity.comparison.elements import Rule, judge, mode_of, plain_errors
 from rparity.diagnosis.evidence import Evidence
 from rparity.pairs.model import Quantity
+from rparity.values.cells import Cells
+from rparity.verdict.failures import Failures
 
 if TYPE_CHECKING:
-    from rparity.report.values_table import ValuesTable
+    from rparity.verdict.values_table import ValuesTable
 
-_MOST_SHOWN = 5
 _PLOT_BINS = 120
 
 
@@ -28,11 +26,7 @@ class Tally:
         self.name, self.settings, self.rule = name, settings, rule
         self.values = 0
         self.has_informative_value = False
-        self.differing: list[int] = []
-        self.r_drew_random_numbers = False
-        self.has_structural_problem = False
-        self.worst: list[Mismatch] = []
-        self.diagnosis = Diagnosis()
+        self.ordinary, self.stressed = Failures(), Failures()
         self.faults: list[tuple[str, str, str, str, str]] = []
         self._table = table
         self._numbers: list[np.ndarray] = []
@@ -42,6 +36,15 @@ class Tally:
     def numbers(self) -> np.ndarray:
         """The data sets that had this quantity."""
         return np.concatenate(self._numbers) if self._numbers else np.empty(0, int)
+
+    @property
+    def differing(self) -> int:
+        return len(self.ordinary.numbers) + len(self.stressed.numbers)
+
+    @property
+    def failures(self) -> Failures:
+        """Stress data fail for reasons of their own, which must not hide why the user's data do."""
+        return self.ordinary if self.ordinary.numbers else self.stressed
 
     @property
     def max_rel_error(self) -> float:
@@ -93,43 +96,12 @@ class Tally:
     def _add_without_values(self, block: Block) -> None:
         self._note_errors(block.numbers, np.array([1.0 if block.match.problem else 0.0]))
         if block.match.problem:
-            self.has_informative_value = self.has_structural_problem = True
+            self.has_informative_value = True
             self._add_difference(block.numbers[0], Evidence(block.trials[0], block.match, None))
 
     def _add_difference(self, number: int, evidence: Evidence) -> None:
-        self.differing.append(number)
-        self.r_drew_random_numbers |= evidence.trial.r.drew_random_numbers
-        self.diagnosis.add(evidence)
-        judgement = evidence.judgement
-        largest = judgement.errors[judgement.wrong].max() if judgement else 1.0
-        if len(self.worst) < _MOST_SHOWN or largest > _size(self.worst[-1]):
-            self.worst = sorted([*self.worst, *mismatches(evidence)], key=_size, reverse=True)[:_MOST_SHOWN]
+        (self.stressed if evidence.trial.dataset.is_stress else self.ordinary).add(number, evidence)
 
     def _note_errors(self, numbers: Sequence[int], largest: np.ndarray) -> None:
         self._numbers.append(np.array(numbers))
         self._largest.append(largest)
-
-
-def mismatches(evidence: Evidence) -> list[Mismatch]:
-    """The worst values of one data set."""
-    dataset, match, judgement = evidence.trial.dataset.name, evidence.match, evidence.judgement
-    if judgement is None:
-        r, python = (
-            "absent" if match.problem == "absent" and not c else c.described() if c else "a list" for c in match[1:3]
-        )
-        return [Mismatch(dataset, "", r, python, None)]
-    wrong = np.flatnonzero(judgement.wrong)
-    worst = wrong[np.argsort(-judgement.errors[wrong], kind="stable")[:_MOST_SHOWN]]
-    return [mismatch_at(dataset, judgement.r, judgement.python, at) for at in worst.tolist()]
-
-
-def mismatch_at(dataset: str, r: Cells, python: Cells, at: int) -> Mismatch:
-    if r.kind == "text":
-        return Mismatch(dataset, r.position(at), r.spelled(at), python.spelled(at), None)
-    error = float(relative_errors(r.values[at : at + 1], python.values[at : at + 1])[0])
-    digits = int(np.clip(3 - np.floor(np.log10(max(error, 1e-17))), 7, 17))
-    return Mismatch(dataset, r.position(at), r.spelled(at, digits), python.spelled(at, digits), error)
-
-
-def _size(mismatch: Mismatch) -> float:
-    return 1.0 if mismatch.rel_error is None else mismatch.rel_error

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from rparity.comparison.comparison import Comparison
 from rparity.comparison.record import Movement
 from rparity.comparison.trial import Trial
 from rparity.pairs.model import Quantity
 from rparity.pairs.study import Study
+from rparity.verdict.comparison import Comparison
 
 
 def movement_between(study: Study, trials: Iterable[Trial], exactly: bool) -> list[Movement]:
@@ -25,11 +25,9 @@ def movement_between(study: Study, trials: Iterable[Trial], exactly: bool) -> li
     movements = []
     for tally in Comparison(same_language).take(trials).tallies.values():
         if tally.differing:
-            worst = tally.worst[0]
+            worst = tally.failures.worst[0]
             example = f"{worst.dataset}{worst.index}: {worst.r} → {worst.python}"
             movements.append(
-                Movement(
-                    study.name, tally.name, "R", len(tally.differing), len(tally.numbers), tally.max_rel_error, example
-                )
+                Movement(study.name, tally.name, "R", tally.differing, len(tally.numbers), tally.max_rel_error, example)
             )
     return movements

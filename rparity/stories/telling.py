@@ -12,7 +12,7 @@ import matplotlib
 import pandas as pd
 from latex2mathml.converter import convert_to_element
 
-from rparity.report.chapters import Chapter, Part, Picture
+from rparity.stories.chapters import Chapter, Part, Picture
 from rparity.story import Case, Section
 
 _MOST_SVG_BYTES = 90_000

@@ -5,14 +5,16 @@ import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from rparity.comparison.comparison import DRAWS, Comparison
+import numpy as np
+
 from rparity.comparison.record import Incident, PairRecord, Provenance, QuantityRecord, worst_verdict
-from rparity.comparison.tally import Tally
 from rparity.data.dataset import Dataset
 from rparity.diagnosis.conditions import Conditions
 from rparity.errors import choices, counted, listed
 from rparity.pairs.model import covers
 from rparity.pairs.study import Study
+from rparity.verdict.comparison import DRAWS, Comparison
+from rparity.verdict.tally import Tally
 
 _RANDOM_ADVICE = (
     "R drew random numbers, and no seed makes NumPy draw the same ones. If this quantity depends on them, "
@@ -67,7 +69,7 @@ def _quantity(
         max_rel_error=tally.max_rel_error,
         values_compared=tally.values,
         datasets=len(numbers),
-        datasets_differing=len(tally.differing),
+        datasets_differing=tally.differing,
         rtol=tally.rule.rtol,
         atol=tally.rule.atol,
         reason=settings.reason or (study.pair.reason if settings.rtol is None else ""),
@@ -91,8 +93,17 @@ def _quantity(
             )
         return record
 
-    cause, explanation = tally.diagnosis.conclude(agreeing=len(numbers) - len(tally.differing))
-    where, only_with_missing = conditions.describe(numbers, tally.differing)
+    failures = tally.failures
+    is_ordinary = failures is tally.ordinary
+    peers = (
+        numbers[np.isin(numbers, comparison.stress_numbers, invert=True)] if is_ordinary and not finding else numbers
+    )
+    cause, explanation = failures.diagnosis.conclude(agreeing=len(peers) - len(failures.numbers))
+    where, only_with_missing = conditions.describe(peers, failures.numbers)
+    if is_ordinary and tally.stressed.numbers:
+        where = f"{where}; also in {listed((comparison.names[number] for number in tally.stressed.numbers), 8)}".lstrip(
+            "; "
+        )
     if finding and finding.explanation:
         cause, explanation, where = None, finding.explanation, ""
     elif only_with_missing and not cause and not explanation:
@@ -100,8 +111,8 @@ def _quantity(
     elif _may_be_random(study, tally, cause):
         explanation = f"{explanation} {_RANDOM_ADVICE.format(name=shlex.quote(tally.name))}".strip()
     # A pooled Monte Carlo finding needs all its data sets.
-    command = study.reproduce(None if finding else tally.worst[0].dataset)
-    record = replace(record, cause=cause, explanation=explanation, where=where, worst=tally.worst, command=command)
+    command = study.reproduce(None if finding else failures.worst[0].dataset)
+    record = replace(record, cause=cause, explanation=explanation, where=where, worst=failures.worst, command=command)
     if not settings.known_difference:
         return record
     if settings.up_to is not None and tally.max_rel_error > settings.up_to:
@@ -114,8 +125,8 @@ def _quantity(
 def _may_be_random(study: Study, tally: Tally, cause: str | None) -> bool:
     """Other draws give other leading digits, and follow no pattern."""
     is_handled = tally.settings.monte_carlo or study.pair.replay_draws
-    is_explained = cause or tally.has_structural_problem or tally.max_rel_error < 1e-6
-    return tally.r_drew_random_numbers and not is_handled and not is_explained
+    is_explained = cause or tally.failures.are_structural or tally.max_rel_error < 1e-6
+    return tally.failures.r_drew_random_numbers and not is_handled and not is_explained
 
 
 def _with_likely_names(quantities: list[QuantityRecord]) -> list[QuantityRecord]:

@@ -9,16 +9,17 @@ import numpy as np
 
 from rparity.comparison.alignment import Match
 from rparity.comparison.blocks import Block
-from rparity.comparison.cells import Cells
 from rparity.comparison.elements import Judgement, Rule, relative_errors
 from rparity.comparison.monte_carlo import Estimate, Finding, MonteCarloTest
 from rparity.comparison.standard_errors import SUFFIX
-from rparity.comparison.tally import Tally, mismatch_at
 from rparity.diagnosis.evidence import Evidence
 from rparity.pairs.model import Quantity
+from rparity.values.cells import Cells
+from rparity.verdict.failures import MOST_SHOWN, mismatch_at
+from rparity.verdict.tally import Tally
 
 if TYPE_CHECKING:
-    from rparity.report.values_table import ValuesTable
+    from rparity.verdict.values_table import ValuesTable
 
 
 class _UnknownErrorError(Exception):
@@ -67,10 +68,12 @@ class MonteCarloTally(Tally):
     def conclude(self, false_alarm_rate: float) -> Finding | None:
         finding = self._test.conclude(false_alarm_rate) if self._estimates else None
         if finding:
-            self.differing = sorted({*self.differing, *(number for number, _ in finding.suspects)})
-            self.worst += [
-                mismatch_at(*self._estimates[number], at) for number, at in finding.suspects[: 5 - len(self.worst)]
-            ]
+            failures = self.ordinary
+            failures.numbers = sorted(
+                {*failures.numbers, *(n for n, _ in finding.suspects)}.difference(self.stressed.numbers)
+            )
+            shown = finding.suspects[: MOST_SHOWN - len(failures.worst)]
+            failures.worst += [mismatch_at(*self._estimates[number], at) for number, at in shown]
         return finding
 
     def _estimate(
