@@ -1,5 +1,5 @@
 # Times the bridgesampling package on the posterior of a regression with four coefficients and a variance.
-# Usage: Rscript bridge_peer.R FOLDER. The folder holds raw doubles, five to a row: data (y, then X), and each run's draws.
+# Usage: Rscript bridge_peer.R FOLDER. The folder holds raw doubles, five a row: data (y, X) and each run's draws.
 # Each run writes a row of runs.csv: its CPU seconds and the log evidence.
 folder <- commandArgs(trailingOnly = TRUE)
 read_table <- function(file) matrix(readBin(file, "double", file.size(file) / 8), ncol = 5, byrow = TRUE)

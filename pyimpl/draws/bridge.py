@@ -21,6 +21,7 @@ from pyimpl.selection.diagnostics import ConvergenceError
 
 _FEWEST_DRAWS = 200
 _FEWEST_IN_A_CHAIN = 20
+_FEWEST_EFFECTIVE = 100
 _MOST_PARAMETERS = 2000
 _MOST_ITERATIONS = 1000
 _LARGEST_R_HAT = 1.1
@@ -183,6 +184,12 @@ def _check_mixing(free: np.ndarray, labels: pd.Index) -> float:
         raise ConvergenceError(
             f"The draws of {listed(labels[unsettled])} have not settled: split R-hat reaches {r_hat.max():.3g}, "
             f"above {_LARGEST_R_HAT}. Drop the warm-up, or sample for longer."
+        )
+    effective = relative_efficiency(free) * free[0].size
+    if (slow := effective < _FEWEST_EFFECTIVE).any():
+        raise ConvergenceError(
+            f"The draws of {listed(labels[slow])} mix too slowly: they are worth {effective.min():.0f} independent "
+            f"ones, and the error is understated below {_FEWEST_EFFECTIVE}. Sample for longer."
         )
     return float(r_hat.max())
 

@@ -146,12 +146,13 @@ RING = np.array([np.cos(7 * NORMAL[..., 0]), np.sin(7 * NORMAL[..., 0])]) * (1 +
     [
         (NORMAL + APART, standard_normal, "have not settled"),
         (NORMAL + np.linspace(5, 0, 1000)[:, None], standard_normal, "have not settled"),
+        (np.repeat(NORMAL[:, :20], 50, axis=1), standard_normal, "mix too slowly"),
         (NORMAL + [0, 0.4], standard_normal, "differ from it in 1"),  # noqa: RUF005
         (NORMAL * [1.4, 1], standard_normal, "differ from it in 0"),
         (np.abs(NORMAL), standard_normal, "missing prior, Jacobian or bound"),
         (np.moveaxis(RING, 0, -1), lambda x: -(((np.hypot(*x.T) - 1) / 1e-7) ** 2) / 2, "overlap"),
     ],
-    ids=["stuck chain", "warm-up", "shifted", "stretched", "bounds forgotten", "thin ring"],
+    ids=["stuck chain", "warm-up", "sticky", "shifted", "stretched", "bounds forgotten", "thin ring"],
 )
 def test_failure_is_an_error_and_not_a_number(draws, density, words):
     with pytest.raises(pyimpl.ConvergenceError, match=words):

@@ -1,9 +1,9 @@
 """What the methods promise whatever the model, a user's own included."""
 
 import math
-import tracemalloc
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import dataclass
 
 import numpy as np

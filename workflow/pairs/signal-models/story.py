@@ -91,7 +91,7 @@ def _vague(case: Case) -> Section:
     outcome = (
         "and it wins, though the data have not changed"
         if python.iloc[-1].idxmax() == "white noise"
-        else "and it still loses: these data take a far vaguer prior to overturn"
+        else "and it still loses: these data take a still vaguer prior to overturn"
     )
     return Section(
         title="Very vague priors",
