@@ -102,3 +102,23 @@ def test_polynomial_order():
     assert_three_agree(
         case, log_evidence=[mp.log(e) for e in evidence], probability=[e / mp.fsum(evidence) for e in evidence]
     )
+
+
+def test_signal_models():
+    case = lecture("signal-models")
+    x = [mp.mpf(value) for value in case.data["x"]]
+    mean = mp.fsum(x) / 100
+    sd = mp.sqrt(mp.fsum((value - mean) ** 2 for value in x) / 99)
+    z = [(value - mean) / sd for value in x]
+    y, lags = mp.matrix(z[2:]), mp.matrix([[z[t - 1], z[t - 2]] for t in range(2, 100)])
+
+    def log_evidence(delta2):
+        precision, cross = lags.T * lags + mp.eye(2) / delta2, lags.T * y
+        squares = 2 + mp.fdot(y, y) - mp.fdot(cross, mp.lu_solve(precision, cross))
+        return mp.log(2 * mp.gamma(50) / mp.pi**49 / squares**50 / mp.sqrt(mp.det(delta2 * precision)))
+
+    assert_three_agree(case, log_white=log_evidence(mp.mpf("1e-25")), log_ar=[log_evidence(1), log_evidence(1000)])
+    for side in (case.r, case.python):
+        (_, _, sinusoids), (white_noise_if_vague, _, _) = side["estimated.probability"]
+        assert sinusoids > 0.9
+        assert white_noise_if_vague > 0.999
