@@ -2,14 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 READY_FOR_TESTS := .venv/ready-for-tests
+SYSTEM_PACKAGES := chromium fonts-dejavu-core git iproute2 munge slurm-client slurmctld slurmd
 
-.PHONY: run test lint bench baseline
+.PHONY: run test test-system lint bench baseline
 
 run: $(READY)
 	$(BIN)/rparity run --out results
 
 test: $(READY_FOR_TESTS)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# As root, on Debian.
+test-system: $(READY_FOR_TESTS)
+	dpkg --status $(SYSTEM_PACKAGES) > /dev/null 2>&1 || \
+	  (apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $(SYSTEM_PACKAGES))
+	$(BIN)/pytest --numprocesses 3 --dist loadfile tests/system
 
 lint: $(READY_FOR_TESTS)
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from pyimpl.comparison import ModelComparison, compare_models
 from pyimpl.cross_validation import LeaveOneOut, leave_one_out, pseudo_bayes_factor
 from pyimpl.draws.bridge import BridgeEstimate, bridge_sampling
 from pyimpl.draws.sampled_fit import SampledFit, SampledLeaveOneOut, UnreliableDrawsWarning
-from pyimpl.errors import ImproperPriorError, InputError
+from pyimpl.errors import ConvergenceError, ImproperPriorError, InputError
 from pyimpl.model import Conditionals, Model, Posterior, Replicates
 from pyimpl.models.binomial import BetaBinomial, PointBinomial
 from pyimpl.models.normal import NormalKnownVariance
@@ -24,7 +24,6 @@ from pyimpl.pvalues import PValue, predictive_pvalue
 from pyimpl.selection import (
     BernoulliInclusion,
     BetaBinomialInclusion,
-    ConvergenceError,
     GPrior,
     RidgePrior,
     Selection,

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ImproperPriorError(ValueError):
     """A quantity that needs a proper distribution was asked of one that does not integrate to 1."""
+
+
+class ConvergenceError(ArithmeticError):
+    """A Monte Carlo method has not converged, so its result would estimate nothing."""

@@ -13,11 +13,10 @@ from scipy import special
 
 from pyimpl.bayes_factors import SampledBayesFactor
 from pyimpl.draws.parameters import Bounds, Parameters, read_bounds, read_parameters
-from pyimpl.errors import InputError
+from pyimpl.errors import ConvergenceError, InputError
 from pyimpl.inputs import listed
 from pyimpl.numerics.chains import relative_efficiency, split_r_hat, variance_of_mean
 from pyimpl.numerics.least_squares import triangle
-from pyimpl.selection.diagnostics import ConvergenceError
 
 _FEWEST_DRAWS = 200
 _FEWEST_IN_A_CHAIN = 20

@@ -36,6 +36,12 @@ def split_r_hat(values: np.ndarray) -> np.ndarray:
     """For values as [..., chain, draw]. It is 1 for a constant."""
     half = values.shape[-1] // 2
     halves = np.concatenate([values[..., :half], values[..., -half:]], axis=-2) - values[..., :1, :1]
-    between, within = halves.mean(axis=-1).var(axis=-1, ddof=1), halves.var(axis=-1).mean(axis=-1)
+    r_hat = r_hat_of(np.moveaxis(halves.mean(axis=-1), -1, 0), np.moveaxis(halves.var(axis=-1), -1, 0))
+    return np.where(r_hat == 1, 1, r_hat * np.sqrt((half - 1) / half))
+
+
+def r_hat_of(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """From each long chain's mean and variance, as [chain, ...]."""
+    between, within = means.var(axis=0, ddof=1), variances.mean(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.sqrt(np.where(between > 0, (1 + between / within) * (half - 1) / half, 1))
+        return np.sqrt(1 + np.where(between > 0, between / within, 0))

@@ -1,6 +1,6 @@
 """Bayesian variable selection in linear regression, by exact enumeration or by MCMC."""
 
-from pyimpl.selection.diagnostics import ConvergenceError, SamplerDiagnostics
+from pyimpl.selection.diagnostics import SamplerDiagnostics
 from pyimpl.selection.methods import select_variables
 from pyimpl.selection.prediction import SelectionPrediction
 from pyimpl.selection.priors import (
@@ -15,7 +15,6 @@ from pyimpl.selection.result import Selection
 __all__ = [
     "BernoulliInclusion",
     "BetaBinomialInclusion",
-    "ConvergenceError",
     "GPrior",
     "RidgePrior",
     "SamplerDiagnostics",

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pyimpl.errors import ConvergenceError
 from pyimpl.inputs import listed
+from pyimpl.numerics.chains import r_hat_of
 
 _LARGEST_R_HAT = 1.05
-
-
-class ConvergenceError(ArithmeticError):
-    """The chains disagree, so their average estimates nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ def standard_error(batch_means: np.ndarray) -> np.ndarray:
 
 def indicator_r_hat(batch_means: np.ndarray) -> np.ndarray:
     frequencies = _halves(batch_means).mean(axis=1)
-    return _r_hat(frequencies, frequencies * (1 - frequencies))
+    return r_hat_of(frequencies, frequencies * (1 - frequencies))
 
 
 def summarise_traces(traces: dict[str, np.ndarray], batches: int) -> pd.DataFrame:
@@ -53,7 +51,7 @@ def summarise_traces(traces: dict[str, np.ndarray], batches: int) -> pd.DataFram
         "mean": draws.mean(axis=(0, 1)),
         "se": error,
         "ess": np.divide(variance, error**2, out=np.full_like(error, np.nan), where=error > 0),
-        "r_hat": _r_hat(halves.mean(axis=1), halves.var(axis=1)),
+        "r_hat": r_hat_of(halves.mean(axis=1), halves.var(axis=1)),
     }
     return pd.DataFrame(columns, index=list(traces))
 
@@ -70,9 +68,3 @@ def refuse_unconverged(diagnostics: SamplerDiagnostics) -> None:
 
 def _halves(values: np.ndarray) -> np.ndarray:
     return values.reshape(2 * len(values), -1, *values.shape[2:])
-
-
-def _r_hat(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    between, within = means.var(axis=0, ddof=1), variances.mean(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.sqrt(1 + np.where(between > 0, between / within, 0))

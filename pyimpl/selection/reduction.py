@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyimpl.errors import InputError
 from pyimpl.inputs import listed
-from pyimpl.numerics.least_squares import compress, extended
+from pyimpl.numerics.least_squares import compress, extended, triangle
 
 # A QR factorisation loses about log10(condition number) digits. Beyond this, it is redone in extended precision,
 # unless there are so many columns that only the sampler will see them.
@@ -45,7 +45,7 @@ def reduce_columns(data: np.ndarray, centred: bool) -> Reduced:
     # Dividing by a power of two is exact, and keeps squares from overflowing.
     magnitude = np.ldexp(1.0, np.frexp(np.maximum(scaled.max(axis=0), -scaled.min(axis=0)))[1] - 1)
     scaled /= magnitude
-    root = _triangle(scaled)
+    root = triangle(scaled)
     length = np.linalg.norm(root, axis=0)
     length[length == 0] = 1
     root /= length
@@ -77,14 +77,6 @@ def collinear_error(column: object, others: pd.Index) -> InputError:
     return InputError(
         f"Column {column!r} is {fault}, to within rounding, so the g-prior does not exist. Drop it, or use RidgePrior."
     )
-
-
-def _triangle(matrix: np.ndarray) -> np.ndarray:
-    """R of a QR factorisation, by blocks of rows that fit the cache."""
-    step = max(_BLOCK_ROWS, 8 * matrix.shape[1])
-    blocks = [np.linalg.qr(matrix[start : start + step], mode="r") for start in range(0, len(matrix), step)]
-    stacked = np.vstack(blocks)
-    return stacked if len(blocks) == 1 else _triangle(stacked)
 
 
 def _is_ill_conditioned(root: np.ndarray) -> bool:

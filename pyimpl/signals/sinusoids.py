@@ -11,12 +11,11 @@ import pandas as pd
 from scipy import special
 
 from pyimpl import plots
-from pyimpl.errors import ImproperPriorError, InputError
+from pyimpl.errors import ConvergenceError, ImproperPriorError, InputError
 from pyimpl.inputs import as_vector, check_number, check_whole, refuse_rows, tail_of_level
 from pyimpl.models.normal_inverse_gamma import NormalInverseGamma
 from pyimpl.numerics.chains import split_r_hat
 from pyimpl.numerics.least_squares import extended
-from pyimpl.selection.diagnostics import ConvergenceError
 from pyimpl.signals.guide import build_guide
 from pyimpl.signals.integrand import Integrand
 from pyimpl.signals.tempering import RUNS, temper

@@ -42,7 +42,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     )
     _add_study_options(run, out=Path("results"))
     run.add_argument(
-        "--shard-size", type=_at_least(1), default=1000, metavar="N", help="data sets in one job (default: 1000)"
+        "--shard-size", type=_at_least(1), default=5000, metavar="N", help="data sets in one job (default: 5000)"
     )
     run.add_argument("--profile", metavar="PROFILE", help="slurm, or the folder of a Snakemake profile")
 

@@ -31,6 +31,10 @@ def execute(words: list[str]) -> int:
     arguments = parse(words)
     try:
         return importlib.import_module(f"rparity.cli.{arguments.command}").execute(arguments)
+    except BrokenPipeError:
+        # Whoever read the output has gone, as `head` does. No verdict was delivered.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _COULD_NOT_COMPARE
     except (Exception, KeyboardInterrupt) as error:
         if not isinstance(error, RparityError | OSError | MemoryError | KeyboardInterrupt):
             traceback.print_exc()

@@ -14,12 +14,13 @@ from rparity.pairs.model import ReadOptions
 from rparity.values.from_python import from_python
 from rparity.values.tree import NA_DOUBLE, NA_INTEGER, Value, integers, text
 
-MISSING = {"", "NA"}
+_MISSING = {"", "NA"}
 # Among numbers or dates these can mean nothing else. Among words they stay words.
-_ALSO_MISSING = {"na", "n/a", "#n/a", "null", "<na>", "nat", "."}
+MISSING_AMONG_NUMBERS = {"", "na", "n/a", "#n/a", "null", "<na>", "nat", "."}
 _SPECIAL = r"[-+]?(?:inf|infinity|nan)"
 _GROUPING = {".": "[, '’\u00a0\u202f]", ",": "[. '’\u00a0\u202f]"}
-_LIKE_A_NUMBER = r"[-+(<>≤≥~]?\s?[$€£]?\s?[-+]?[\d.,]*\d[\d.,]*\s?[%$€£)]?|#[a-z/0]+[!?]|[-–—?]"
+_LIKE_A_NUMBER = r"[-+(<>≤≥~]?\s?[$€£]?\s?[-+]?[0-9.,]*[0-9][0-9.,]*\s?[-%$€£)]?|#[a-z/0]+[!?]|[-–—?]"
+_LIKE_A_DATE = r"(?:\d{1,4}[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4}|\d{4}[/.]\d\d?[/.]\d).*"
 _DAYS = (
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -42,9 +43,9 @@ class Column:
 
     @cached_property
     def present(self) -> pd.Series:
-        """The cells that are not missing, trimmed and in lower case, by row."""
-        cells = pd.Series(self.cells, dtype="str").str.strip().str.lower().str.replace("−", "-")
-        return cells[~cells.isin(["", *_ALSO_MISSING])]
+        """The cells that are not missing, in lower case, by row."""
+        cells = pd.Series(self.cells, dtype="str").str.lower().str.replace("−", "-")
+        return cells[~cells.isin(MISSING_AMONG_NUMBERS)]
 
     def all_match(self, pattern: str) -> bool:
         # A few cells settle it for most columns that do not match.
@@ -53,7 +54,7 @@ class Column:
     @cached_property
     def decimals(self) -> set[str]:
         """The decimal marks under which every cell is a number."""
-        if self.present.empty or self.present.str.fullmatch(r"0\d+").any():
+        if self.present.empty or self.present.str.fullmatch(r"0[0-9]+").any():
             return set()
         return {mark for mark in ".," if self.all_match(_number(mark))}
 
@@ -73,10 +74,10 @@ def typed_columns(columns: list[Column], lines: list[int], options: ReadOptions,
         except _DoubtError as doubt:
             row, words = doubt.args
             raise RparityError(
-                f"line {lines[row]}, column '{column.name}': '{column.cells[row].strip():.40}' {words}, "
+                f"line {lines[row]}, column '{column.name}': '{column.cells[row]:.40}' {words}, "
                 f"or keep the column as text with --text-column '{column.name}'"
             ) from None
-        values.append(typed or text([None if cell in MISSING else cell for cell in column.cells]))
+        values.append(typed or text([None if cell in _MISSING else cell for cell in column.cells]))
     return values
 
 
@@ -86,14 +87,14 @@ class _DoubtError(Exception):
 
 def _number(mark: str) -> str:
     point = re.escape(mark)
-    whole = rf"\d+|[1-9]\d{{0,2}}(?:{_GROUPING[mark]}\d{{3}})+"
-    return rf"[-+]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|{_SPECIAL}"
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{_GROUPING[mark]}[0-9]{{3}})+"
+    return rf"[-+]?(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:e[-+]?[0-9]+)?|{_SPECIAL}"
 
 
 def _typed(column: Column, decimal: str | None, options: ReadOptions, separator: str) -> Value | None:
     present, rows = column.present, len(column.cells)
     if present.empty:
-        return Value("double", np.full(rows, NA_DOUBLE)) if MISSING.issuperset(map(str.strip, column.cells)) else None
+        return Value("double", np.full(rows, NA_DOUBLE)) if _MISSING.issuperset(column.cells) else None
     if column.decimals:
         return _numbers(column, _decimal_of(column, decimal, bool(options.decimal), separator))
     if column.all_match("true|false"):
@@ -102,7 +103,10 @@ def _typed(column: Column, decimal: str | None, options: ReadOptions, separator:
         return Value("logical", logical)
     if dates := _dates(column, options.date_format):
         return dates
-    if column.all_match(f"{_number('.')}|{_number(',')}|{_LIKE_A_NUMBER}") and not present.str.fullmatch(r"0\d+").any():
+    if (
+        column.all_match(f"{_number('.')}|{_number(',')}|{_LIKE_A_NUMBER}")
+        and not present.str.fullmatch(r"0[0-9]+").any()
+    ):
         is_number = present.str.fullmatch(_number(decimal or "."))
         # A column that is all version numbers or all ranges is text. One with a few odd numbers is a mistake.
         if (is_number.any() and not is_number.all()) or present.str.contains("[%$€£]").all():
@@ -122,7 +126,11 @@ def _decimal_of(column: Column, decimal: str | None, is_given: bool, separator: 
     # Every mark is followed by three digits, as in 1,234 or 1.234. Other columns or the separator may tell.
     mark = "," if "," in column.present[row] else "."
     usual = {";": ",", ",": "."}.get(separator, ".")
-    if decimal or mark == usual:
+    # Whoever writes 1.200 for 1.2 does not write 45 for 45.000.
+    looks_grouped = (
+        separator == ";" and column.present.str.contains("[.][0-9]{2}0").any() and column.present.str.isdigit().any()
+    )
+    if is_given or ((decimal or mark == usual) and not (looks_grouped and decimal == ".")):
         return decimal or mark
     raise _DoubtError(
         row, "could have a decimal mark or a thousands separator. Say which with --decimal . or --decimal ,"
@@ -134,7 +142,7 @@ def _numbers(column: Column, decimal: str) -> Value:
     numbers = np.full(len(column.cells), NA_DOUBLE)
     # Arrow rounds correctly, where pandas' own parser may miss the last bit.
     numbers[plain.index] = parsed = plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-    if not plain.str.fullmatch(r"-?\d+").all() or (plain == "-0").any():
+    if not plain.str.fullmatch(r"-?[0-9]+").all() or (plain == "-0").any():
         return Value("double", numbers)
     for row, digits in plain[np.abs(parsed) >= 2**53].items():
         if len(digits) > 300 or int(digits) != int(float(digits)) or (len(digits) < 22 and abs(int(digits)) > 2**53):
@@ -147,14 +155,9 @@ def _numbers(column: Column, decimal: str) -> Value:
 
 
 def _dates(column: Column, given_format: str | None) -> Value | None:
-    if not (
-        given_format
-        or column.all_match(
-            r"(?:\d{1,4}[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4}|\d{4}[/.]\d\d?[/.]\d).*"
-        )
-    ):
+    if not (given_format or column.all_match(_LIKE_A_DATE)):
         return None
-    cells = pd.Series(column.cells, dtype="str").str.strip()[column.present.index]
+    cells = pd.Series(column.cells, dtype="str")[column.present.index]
     formats = [day + time for day in (*_DAYS, *_DAYS_EITHER_WAY) for time in _TIMES]
     if column.all_match(r"\d{4}-\d\d-\d\d.*"):
         formats = ["ISO8601"]
@@ -177,7 +180,7 @@ def _dates(column: Column, given_format: str | None) -> Value | None:
 
 
 def _parsed(cells: pd.Series, form: str) -> pd.Series | None:
-    has_zone = bool(cells.str.contains(r":\d\d(?:\.\d+)?\s?(?:Z|[-+]\d\d(?::?\d\d)?)$").all())
+    has_zone = bool(cells.str.contains(r":\d\d(?:\.[0-9]+)?\s?(?:Z|[-+]\d\d(?::?\d\d)?)$").all())
     try:
         return pd.to_datetime(cells, format=form, utc=has_zone)
     except (ValueError, re.error):

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from rparity.data.grid import Row, find_header, table_of_rows
+from rparity.data.grid import table_of_rows
+from rparity.data.header import Row, find_header
 from rparity.errors import RparityError, listed
 from rparity.pairs.model import ReadOptions
 from rparity.values.tree import Value
@@ -37,12 +38,13 @@ def read_delimited(path: Path, options: ReadOptions) -> Value:
 
 def _rows(content: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(
-        io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=separator != "\t", strict=True
+        io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=separator in ",;|", strict=True
     )
     line = 1
     try:
         for cells in reader:
-            yield Row(line, cells)
+            # In a file of one column, "" is how a missing value is told from an empty line.
+            yield Row(line, ["NA"] if cells == [""] and separator == _NONE else cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise RparityError(

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rparity.data.delimited import read_delimited
-from rparity.data.grid import Row, table_of_rows
+from rparity.data.grid import table_of_rows
+from rparity.data.header import Row
 from rparity.errors import RparityError, choices, listed
 from rparity.pairs.model import ReadOptions
 from rparity.values.from_python import table_from_python
@@ -59,7 +60,7 @@ def _read_spreadsheet(path: Path, options: ReadOptions) -> Value:
     except CalamineError as error:
         raise RparityError(f"it is not a readable spreadsheet ({error}). Save it again, without a password") from error
     rows = [Row(line, [_spelled(cell) for cell in row]) for line, row in enumerate(cells, 1)]
-    return table_of_rows(rows, options.model_copy(update={"decimal": options.decimal or "."}), separator="")
+    return table_of_rows(rows, options.model_copy(update={"decimal": "."}), separator="")
 
 
 def _spelled(cell: Any) -> str:

@@ -94,7 +94,9 @@ def _read_by_r(program: Program, source: Source, seed: int) -> Outcome:
 def _with_columns(table: Value, columns: dict[str, str], parameters: dict[str, Any]) -> Value:
     """Give the columns that the user chose the names that the programs use."""
     names = list(table.names or ())
-    wanted = {str(parameters.get(parameter, column)): column for column, parameter in columns.items()}
+    wanted = {
+        _as_spelled(str(parameters.get(parameter, column)), names): column for column, parameter in columns.items()
+    }
     if len(wanted) < len(columns):
         raise RparityError(f"the parameters {listed(columns.values())} must name different columns")
     for chosen, column in wanted.items():
@@ -105,6 +107,12 @@ def _with_columns(table: Value, columns: dict[str, str], parameters: dict[str, A
             )
     renamed = [wanted.get(name, f"{name}.1" if name in columns else name) for name in names]
     return table._replace(attributes={**table.attributes, "names": text(renamed)})
+
+
+def _as_spelled(name: str, names: list[str]) -> str:
+    """In the table's own letter case, unless that leaves a doubt."""
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _stressed(table: bytes, slot: Slot, seed: int) -> bytes:

@@ -16,7 +16,7 @@ from rparity.worker.protocol import BATCH_BYTES, Fault, Outcome, Task, Touched
 
 # Loading may import large packages, which a short limit per data set is not meant for.
 _LEAST_LOAD_SECONDS = 60
-_BATCH_TASKS = 1000
+_BATCH_TASKS = 2500
 
 
 class Program:

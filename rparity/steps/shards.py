@@ -19,7 +19,7 @@ from rparity.runs.usage import Usage
 from rparity.storage.files import read_items, write_items
 from rparity.worker.protocol import Outcome
 
-MOST_IN_A_SHARD = 1000
+MOST_IN_A_SHARD = 2500
 STEPS = ("datasets", "r", "python")
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rparity.values import long_text
 from rparity.values.tree import (
     MAX_DEPTH,
     NA_DOUBLE,
@@ -65,7 +66,7 @@ def from_python(thing: Any, depth: int = 0) -> Value:
 
 
 def table_from_python(frame: Any) -> Value:
-    """A DataFrame as input for both sides. Whatever would reach them changed is refused."""
+    """A DataFrame as input for both sides, ready for `encode_table`. Whatever would reach them changed is refused."""
     names = [label(name) for name in frame.columns.tolist()]
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
@@ -98,6 +99,8 @@ def label(key: Any) -> str:
 
 
 def _input_column(array: Any) -> Value:
+    if array.dtype.type is str and len(array) >= long_text.PACKED_FROM:
+        return long_text.packed_from_arrow(array)
     column = _column(array, 0)
     if column.kind == "list" or OPAQUE in column.classes:
         raise UnsupportedValueError("it mixes types or holds objects; give it one type, such as float or str")

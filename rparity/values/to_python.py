@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.internals import create_dataframe_from_blocks
 
+from rparity.values import long_text
 from rparity.values.tree import NA_INTEGER, SECONDS_PER, UnsupportedValueError, Value, labels_of
 
 
@@ -40,7 +41,7 @@ def to_frame(table: Value) -> pd.DataFrame:
     plain: dict[np.dtype, list[int]] = {}
     columns = []
     for position, value in enumerate(table.data):
-        if value.kind == "list" or len(value.data) != rows:
+        if value.kind == "list" or (len(value.data) != rows and long_text.MISSING not in value.attributes):
             raise UnsupportedValueError(f"column '{names[position]}' holds a list or a matrix; split it into columns")
         columns.append(column := _column(value))
         if isinstance(column, np.ndarray):
@@ -63,6 +64,8 @@ def _column(value: Value) -> Any:
     if kind == "text":
         return pd.array(data, dtype="str")
     if attributes:
+        if long_text.MISSING in attributes:
+            return pd.array(long_text.unpacked_to_arrow(value), dtype="str")
         if "levels" in attributes:
             codes = np.where(data == NA_INTEGER, 0, data) - 1
             levels = pd.Index(labels_of(attributes["levels"]) or [], dtype="str")

@@ -9,7 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from rparity.values.tree import MAX_DEPTH, NO_ATTRIBUTES, NULL, UnsupportedValueError, Value, integers, text
+from rparity.values import long_text
+from rparity.values.tree import MAX_DEPTH, NO_ATTRIBUTES, NULL, UnsupportedValueError, Value
 
 _HEADER = b"B\n" + struct.pack("<3i", 2, 0x040000, 0x020300)
 _SYMBOL, _PAIRLIST, _STRING, _TEXT, _LIST, _NULL, _REFERENCE = 1, 2, 9, 16, 19, 254, 255
@@ -28,10 +29,7 @@ _one_at = struct.Struct("<i").unpack_from
 _END = struct.pack("<i", _NULL)
 _ATTRIBUTE = _pack_two(_PAIRLIST | _HAS_TAG, _SYMBOL)
 
-# Long text travels as one block of NUL-terminated strings, many times faster than string by string.
 _FEW = 50
-_PACKED_FROM = 1000
-_PACKED = "rparity_missing"
 
 
 def encode(value: Value) -> bytes:
@@ -42,16 +40,19 @@ def encode(value: Value) -> bytes:
 
 def encode_table(table: Value) -> bytes:
     """A data frame for the workers, which unpack its long text columns."""
-    if table.row_count < _PACKED_FROM:
+    if table.row_count < long_text.PACKED_FROM:
         return encode(table)
-    columns = [_packed(column) if column.kind == "text" and not column.attributes else column for column in table.data]
+    columns = [
+        long_text.packed(column.data) if column.kind == "text" and not column.attributes else column
+        for column in table.data
+    ]
     return encode(table._replace(data=columns))
 
 
-def decode(encoded: bytes) -> Value:
-    """The arrays of the result are read-only views of `encoded`."""
+def decode(encoded: bytes, unpack_text: bool = True) -> Value:
+    """The arrays of the result are read-only views of `encoded`. Only `to_frame` takes text that is still packed."""
     try:
-        return _read(encoded, len(_HEADER), [], 0)[0]
+        return _read(encoded, len(_HEADER), [], 0, unpack_text)[0]
     except (struct.error, IndexError, KeyError, ValueError) as error:
         raise UnsupportedValueError(f"the stored value is damaged or of an unknown type ({error})") from error
 
@@ -88,37 +89,11 @@ def _short_strings(*strings: str | None) -> bytes:
 def _string(string: str | None) -> bytes:
     if string is None:
         return _pack_two(_STRING, -1)
-    utf8 = _utf8(string, terminators=0)
+    utf8 = long_text.utf8_of(string)
     return _pack_two(_STRING | _UTF8, len(utf8)) + utf8
 
 
-def _utf8(string: str, terminators: int) -> bytes:
-    if string.count("\0") != terminators:
-        raise UnsupportedValueError("R cannot hold text that contains a NUL character; remove it")
-    try:
-        return string.encode()
-    except UnicodeEncodeError as error:
-        raise UnsupportedValueError("some text is not valid Unicode; decode it with its real encoding") from error
-
-
-def _packed(column: Value) -> Value:
-    strings, missing = column.data, []
-    if None in strings:
-        missing = [row for row, string in enumerate(strings, 1) if string is None]
-        strings = [string or "" for string in strings]
-    block = _utf8("\0".join(strings) + "\0", terminators=len(strings))
-    return Value("raw", np.frombuffer(block, np.uint8), {_PACKED: integers(missing)})
-
-
-def _unpacked(block: np.ndarray, missing: Value) -> Value:
-    strings: list = str(block.data, "utf-8", "backslashreplace").split("\0")
-    strings.pop()
-    for row in missing.data.tolist():
-        strings[row - 1] = None
-    return text(strings)
-
-
-def _read(encoded: bytes, at: int, symbols: list, depth: int) -> tuple[Value, int]:
+def _read(encoded: bytes, at: int, symbols: list, depth: int, unpack_text: bool) -> tuple[Value, int]:
     flags = _one_at(encoded, at)[0]
     code = flags & 255
     if code == _NULL:
@@ -131,7 +106,7 @@ def _read(encoded: bytes, at: int, symbols: list, depth: int) -> tuple[Value, in
     if code == _LIST:
         kind, data = "list", []
         for _ in range(length):
-            item, at = _read(encoded, at, symbols, depth + 1)
+            item, at = _read(encoded, at, symbols, depth + 1, unpack_text)
             data.append(item)
     elif code == _TEXT:
         kind = "text"
@@ -152,10 +127,9 @@ def _read(encoded: bytes, at: int, symbols: list, depth: int) -> tuple[Value, in
         else:
             (name,), at = _read_strings(encoded, at, 1)
             symbols.append(name)
-        attributes[name], at = _read(encoded, at, symbols, depth + 1)
-    if _PACKED in attributes:
-        return _unpacked(np.asarray(data), attributes[_PACKED]), at + 4
-    return Value(kind, data, attributes), at + 4
+        attributes[name], at = _read(encoded, at, symbols, depth + 1, unpack_text)
+    value = Value(kind, data, attributes)
+    return long_text.unpacked(value) if unpack_text and long_text.MISSING in attributes else value, at + 4
 
 
 def _read_strings(encoded: bytes, at: int, count: int) -> tuple[list, int]:

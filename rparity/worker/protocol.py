@@ -58,11 +58,19 @@ class Touched(NamedTuple):
 
 
 def send(channel: socket.socket, message: Any, descriptors: Sequence[int] = ()) -> None:
-    body = pickle.dumps(message, protocol=4)
+    # Written to a file, pickle passes a large table on as it is, where dumps() would copy it.
+    chunks = _Chunks()
+    pickle.dump(message, chunks, protocol=4)
+    chunks[0] = _LENGTH.pack(sum(map(len, chunks))) + chunks[0]
     if descriptors:
-        socket.send_fds(channel, [_LENGTH.pack(len(body)) + body], descriptors)
+        socket.send_fds(channel, chunks, descriptors)
     else:
-        channel.sendall(_LENGTH.pack(len(body)) + body)
+        for chunk in chunks:
+            channel.sendall(chunk)
+
+
+class _Chunks(list):
+    write = list.append
 
 
 class Inbox:
@@ -70,23 +78,48 @@ class Inbox:
 
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
-        self._buffer = bytearray()
         self.descriptors: list[int] = []
 
     def read(self) -> list[Any]:
-        """Wait for more bytes, and return the messages that they complete."""
+        """Wait for a message, and return it with any others that have begun to arrive."""
         try:
-            received, descriptors, _, _ = socket.recv_fds(self._channel, 1 << 18, 2)
-        except ConnectionError as error:
-            raise EOFError from error
-        if not received:
-            raise EOFError
-        self.descriptors += descriptors
-        self._buffer += received
-        messages, at = [], 0
-        with memoryview(self._buffer) as view:
-            while at + 8 <= len(view) and (end := at + 8 + _LENGTH.unpack_from(view, at)[0]) <= len(view):
-                messages.append(pickle.loads(view[at + 8 : end]))
+            received, descriptors, _, _ = socket.recv_fds(self._channel, 1 << 17, 2)
+            self.descriptors += descriptors
+            messages: list[Any] = []
+            at = 0
+            while at < len(received) or not messages:
+                if at + 8 > len(received):
+                    received, at = _Arriving(received[at:], self._channel).read(8), 0
+                end = at + 8 + _LENGTH.unpack_from(received, at)[0]
+                body = received[at + 8 : end]
+                messages.append(
+                    pickle.loads(body) if end <= len(received) else pickle.load(_Arriving(body, self._channel))
+                )
                 at = end
-        del self._buffer[:at]
+        except (ConnectionError, pickle.UnpicklingError) as error:
+            raise EOFError from error
         return messages
+
+
+class _Arriving:
+    """The rest of a message as a file, which reads a large table straight into its place and never reads ahead."""
+
+    def __init__(self, start: bytes, channel: socket.socket) -> None:
+        self._start, self._channel = memoryview(start), channel
+
+    def read(self, size: int) -> bytes:
+        self.readinto(buffer := bytearray(size))
+        return bytes(buffer)
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer)
+        filled = min(len(view), len(self._start))
+        view[:filled], self._start = self._start[:filled], self._start[filled:]
+        while filled < len(view):
+            if not (count := self._channel.recv_into(view[filled:])):
+                raise EOFError
+            filled += count
+        return filled
+
+    def readline(self) -> bytes:
+        raise EOFError("no message of this protocol has lines")

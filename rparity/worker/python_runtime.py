@@ -59,7 +59,6 @@ class PythonRuntime:
         sys.stdin = _NoInput()
         sys.dont_write_bytecode = True
         faulthandler.enable()
-        gc.freeze()
 
     def load(self, description: dict[str, Any]) -> Fault | None:
         self._compute = {"port": self._port, "simulator": self._simulator, "story": self._story}[description["kind"]]
@@ -112,13 +111,15 @@ class PythonRuntime:
 
     def _remember_state(self) -> None:
         self._snapshot = Snapshot(self._function, own_modules())
+        # What is loaded stays, so collecting need not visit it, nor a fork copy it.
+        gc.freeze()
 
     def _port(self, task: Task) -> Outcome:
         arguments = json.loads(task.parameters) if task.parameters != "{}" else {}
         replay = None if task.draws is None else ReplayGenerator(decode(task.draws))
         if self._takes_rng:
             arguments["rng"] = replay or np.random.default_rng(task.seed)
-        result = self._function(to_frame(decode(task.table)), **arguments)
+        result = self._function(to_frame(decode(task.table, unpack_text=False)), **arguments)
         if replay:
             replay.finish(offered=self._takes_rng)
         return Outcome(encode(from_python(result)))

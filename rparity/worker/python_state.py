@@ -2,7 +2,6 @@
 
 import builtins
 import decimal
-import operator
 import os
 import pickle
 import sys
@@ -54,10 +53,9 @@ class Snapshot:
             if any(isinstance(file, str) and is_own_file(file) for file in files):
                 return True
         try:
-            objects = self._current_objects()
-            same = len(objects) == len(self._objects) and all(map(operator.is_, objects, self._objects))
-            return not same or [probe() for probe in self._probes] != self._readings
-        except OSError:
+            # Lists compare by identity first. Only a replaced object is asked if it is equal, and it may refuse.
+            return self._current_objects() != self._objects or [probe() for probe in self._probes] != self._readings
+        except Exception:
             return True
 
     def _current_objects(self) -> list[Any]:

@@ -13,7 +13,7 @@ from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault,
 
 _GLUE = Path(__file__).with_name("glue")
 _HEADER_BYTES = 14
-# A list (type 19) of three, whose first item is two integers (type 13).
+# A list (type 19) of two, whose first item is two integers (type 13).
 _LIST_AND_SEED = struct.Struct("<6i")
 # The glue's parent is R's base, so nothing that a user defines can mask what it calls.
 _SOURCE_GLUE = """function(files) {
@@ -34,7 +34,8 @@ class RRuntime:
         self._asked_for_input = False
         callbacks.consolewrite_print = callbacks.consolewrite_warnerror = _write
         callbacks.consoleread = self._refuse_input
-        embedded.set_initoptions(("rparity", "--vanilla", "--slave"))
+        # With its default heap, R collects garbage four times while it takes in one large table.
+        embedded.set_initoptions(("rparity", "--vanilla", "--slave", "--min-vsize=256M"))
         rinterface.initr()
         # As under Rscript. Older versions of rpy2 have no argument for this.
         openrlib.rlib.R_Interactive = False
@@ -51,14 +52,10 @@ class RRuntime:
         self._glue["preload"](self._r.StrSexpVector(namespaces))
 
     def run(self, task: Task) -> tuple[Outcome, bool]:
-        # One serialized list, spliced from parts that are serialized already.
-        header, parameters, table = (
-            task.table[:_HEADER_BYTES],
-            task.parameters[_HEADER_BYTES:],
-            task.table[_HEADER_BYTES:],
-        )
-        opening = _LIST_AND_SEED.pack(19, 3, 13, 2, task.seed % (2**31 - 1), task.repeat)
-        return self._call(self._run_task, b"".join((header, opening, parameters, table)))
+        # Each argument costs a conversion, so the seed is spliced into one list with the parameters.
+        opening = _LIST_AND_SEED.pack(19, 2, 13, 2, task.seed % (2**31 - 1), task.repeat)
+        settings = task.parameters[:_HEADER_BYTES] + opening + task.parameters[_HEADER_BYTES:]
+        return self._call(self._run_task, settings, task.table)
 
     def interrupt(self) -> None:
         self._library.rlib.R_interrupts_pending = 1
@@ -71,9 +68,9 @@ class RRuntime:
         facts = self._glue["about"]()
         return {**dict(zip(facts.names, facts)), "rpy2": importlib.metadata.version("rpy2")}  # noqa: B905
 
-    def _call(self, function: Any, argument: bytes) -> tuple[Outcome, bool]:
+    def _call(self, function: Any, *arguments: bytes) -> tuple[Outcome, bool]:
         try:
-            reply = function(self._r.ByteSexpVector.from_memoryview(memoryview(argument)))
+            reply = function(*[self._r.ByteSexpVector.from_memoryview(memoryview(argument)) for argument in arguments])
         except self._error as error:
             # Only an exhausted stack gets past the glue's own handlers.
             return Outcome(fault=Fault("error", str(error).strip()[:MAX_MESSAGE_CHARACTERS])), True

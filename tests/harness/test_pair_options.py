@@ -121,7 +121,7 @@ def test_a_pair_fits_a_users_column_names(spread):
     spread.write(
         {"pair.yaml": "reference: ref.R\nport: port.py\ncolumns: {x: response}", "mine.csv": "x,Größe cm\n1,10\n2,30\n"}
     )
-    result = rparity.run_pair(spread.folder, data=spread.folder / "mine.csv", parameters={"response": "Größe cm"})
+    result = rparity.run_pair(spread.folder, data=spread.folder / "mine.csv", parameters={"response": "größe CM"})
     assert result.assert_agree().case("mine").r["mean"] == 20
 
 

@@ -40,7 +40,7 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
-    "spaces": CLEAN.replace(",", ", "),
+    "spaces": CLEAN.replace(",", " , "),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
     "a title": "Trial 7, exported 2024\n\n" + CLEAN,
     "a padded title": "Trial 7,,,,,\n" + CLEAN,
@@ -103,8 +103,11 @@ def test_doubles_are_read_exactly(read, numbers):
     assert read("\n".join(["x", *map(repr, numbers)])).data[0].data.tobytes() == np.array(numbers).tobytes()
 
 
-def test_one_column_with_decimal_commas(read):
-    assert read("x\n1,5\n2,25\n3\n").data[0].data.tolist() == [1.5, 2.25, 3]
+@pytest.mark.parametrize(
+    "content", ['x\n1,5\n""\n3\n', "# Exported\n# Source\nx\n1.5\nn/a\n\n3\n", "sep=,\nx\n1.5\nNA\n3"]
+)
+def test_a_file_of_one_column(read, content):
+    np.testing.assert_array_equal(to_frame(read(content))["x"], [1.5, np.nan, 3])
 
 
 @pytest.mark.parametrize(
@@ -136,6 +139,8 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(read, content, words
     [
         ("", "a.csv", "empty"),
         ("a,b\n", "a.csv", "no rows"),
+        ("g,n\na,1\nb,2\nTotal,3\n", "a.csv", "line 4 holds the totals"),
+        ("x;n\n1.5;1.200\n2.5;45\n", "a.csv", "thousands separator"),
         ("a,a\n1,2\n", "a.csv", "two columns are named 'a'"),
         ("a,b\n1,2\n3\n4,5\n", "a.csv", "line 3 has 1 cells"),
         ('a,b\n1,"2\n3,4\n', "a.csv", "line 2 has a stray or unclosed quote"),

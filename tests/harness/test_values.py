@@ -127,6 +127,13 @@ def test_long_text_columns_return_unchanged(through_r):
     strings = ["", None, "NA", "日本", "x" * 20_000, *map(str, range(1200))]
     table = data_frame(["t"], [text(strings)], len(strings))
     assert bits(through_r(encode_table(table))) == bits(table)
+    frame = pd.DataFrame(
+        {"t": pd.concat([pd.Series(["cut", *strings[:9]]), pd.Series(strings[9:])], ignore_index=True)}
+    )[1:]
+    assert encode_table(table_from_python(frame)) == encode_table(table)
+    pd.testing.assert_frame_equal(
+        to_frame(decode(encode_table(table), unpack_text=False)), frame.reset_index(drop=True)
+    )
 
 
 def test_r_sees_what_python_meant(compare):
@@ -168,7 +175,13 @@ def test_python_sees_what_r_meant(compare):
 
 @pytest.mark.parametrize(
     ("column", "cause"),
-    [([2**53 + 1], "beyond 2"), (["a\0b"], "NUL"), ([1, "a"], "mixes types"), ([object()], "mixes types")],
+    [
+        ([2**53 + 1], "beyond 2"),
+        (["a\0b"], "NUL"),
+        (["a\0b"] * 1000, "NUL"),
+        ([1, "a"], "mixes types"),
+        ([object()], "mixes types"),
+    ],
 )
 def test_data_that_would_change_is_refused(compare, column, cause):
     with pytest.raises(rparity.RparityError, match=cause):

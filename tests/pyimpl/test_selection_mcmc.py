@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from pyimpl import InputError, InverseGamma
+from pyimpl import ConvergenceError, InputError, InverseGamma
 from pyimpl.selection import (
     BernoulliInclusion,
     BetaBinomialInclusion,
-    ConvergenceError,
     GPrior,
     RidgePrior,
     select_variables,

@@ -62,12 +62,12 @@ evaluate <- function(expression, reference) {
   task$statement <- NULL
 }
 
-run_task <- function(encoded) {
-  given <- unserialize(encoded)
+run_task <- function(settings, table) {
+  given <- unserialize(settings)
   begin_task(given[[1L]])
   seeded <- globalenv()$.Random.seed
   result <- guarded({
-    value <- program$run(unpack_table(given[[3L]]), given[[2L]])
+    value <- program$run(unpack_table(unserialize(table)), given[[2L]])
     if (program$record_draws) expect_unchanged_generator()
     encode(value)
   })

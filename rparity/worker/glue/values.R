@@ -53,8 +53,8 @@ unpack_table <- function(table) {
   rows <- .row_names_info(table, 2L)
   if (rows < PACKED_FROM) return(table)
   for (i in which(vapply(table, is.raw, NA))) {
-    strings <- readBin(as.vector(table[[i]]), "character", rows)
-    Encoding(strings) <- "UTF-8"
+    strings <- readBin(table[[i]], "character", rows)
+    if (!attr(table[[i]], "is_ascii")) Encoding(strings) <- "UTF-8"
     strings[attr(table[[i]], "rparity_missing")] <- NA
     table[[i]] <- strings
   }
