@@ -17,6 +17,8 @@ from rparity.worker.protocol import BATCH_BYTES, Fault, Outcome, Task, Touched
 # Loading may import large packages, which a short limit per data set is not meant for.
 _LEAST_LOAD_SECONDS = 60
 _BATCH_TASKS = 2500
+# Libraries read these to learn of the machine. Depending on them would make every result stale at once.
+_EVER_CHANGING = ("/proc/", "/sys/", "/dev/")
 
 
 class Program:
@@ -129,7 +131,7 @@ class Program:
         """Note what the worker used. Packages that a task loaded are loaded once for all later ones."""
         touched: Touched = worker.ask("touched", limits=self._load_limits)
         with self._lock:
-            self._own_files.update(touched.own_files)
+            self._own_files.update(file for file in touched.own_files if not file.startswith(_EVER_CHANGING))
             self._installed_files.update(touched.installed_files)
             self._versions.update(touched.versions)
             new = [name for name in touched.imports if name not in self._imports]

@@ -14,7 +14,7 @@ from rparity.locations import PACKAGE
 
 ABSENT = "absent"
 _LISTING = " listed as "
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/bin/", "/lib/", "/run/")
+_SYSTEM = ("/etc/", "/usr/", "/bin/", "/lib/", "/run/")
 
 
 def digest(content: Any) -> str:

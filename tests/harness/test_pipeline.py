@@ -32,7 +32,7 @@ def rerun_by(project, file, old, new, status=0, options=""):
 
 
 def test_an_edit_reruns_exactly_what_it_affects(spread):
-    spread.write({"helper.py": "FACTOR = 1", "helper.R": "factor <- 1"})
+    spread.write({"helper.py": "open('/proc/self/maps').close()\nFACTOR = 1", "helper.R": "factor <- 1"})
     spread.edit(
         "port.py",
         "def run(data, scale=1):",
