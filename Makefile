@@ -21,7 +21,8 @@ test-system: $(READY_FOR_TESTS)
 lint: $(READY_FOR_TESTS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy rparity pyimpl benchmarks workflow/pairs
+	$(BIN)/mypy rparity pyimpl benchmarks
+	for pair in workflow/pairs/*/; do $(BIN)/mypy $$pair || exit 1; done
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/python tests/lint_r.py
 

@@ -20,7 +20,7 @@ def against_peers(folder: Path) -> Iterator[Row]:
 
 
 def print_table(header: str, rows: Iterable[Iterable[str]]) -> None:
-    print(f"\n| {header} |\n|{'---|' * len(header.split('|'))}")
+    print(f"\n| {header} |\n|{'---|' * len(header.split('|'))}", flush=True)
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)
 

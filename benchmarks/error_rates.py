@@ -49,8 +49,8 @@ def _estimates(estimator: str, probability: np.ndarray, rng: np.random.Generator
 def _finding(r: Estimate, python: Estimate) -> Finding:
     test = MonteCarloTest(None)
     for dataset in range(len(r.values)):
-        sides = (Estimate(side.values[dataset], side.noise[dataset], side.runs) for side in (r, python))
-        test.add(dataset, *sides, slack=np.zeros(1))  # type: ignore[misc]
+        r_part, python_part = (Estimate(side.values[dataset], side.noise[dataset], side.runs) for side in (r, python))
+        test.add(dataset, r_part, python_part, slack=np.zeros(1))
     finding = test.conclude(FALSE_ALARM_RATE)
     assert finding
     return finding

@@ -20,7 +20,7 @@ _RSCRIPT_TABLES = 40
 
 
 def check_command(folder: Path, datasets: int = TABLES, port: str = "port.py") -> list[str | Path]:
-    programs = [PROGRAMS / "reference.R", PROGRAMS / port, "--simulate", PROGRAMS / "simulate.py"]
+    programs: list[str | Path] = [PROGRAMS / "reference.R", PROGRAMS / port, "--simulate", PROGRAMS / "simulate.py"]
     return [RPARITY, "check", *programs, "--datasets", str(datasets), "--out", folder / "out"]
 
 

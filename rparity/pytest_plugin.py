@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -22,7 +23,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> PairFile | None:
-    if file_path.name == "pair.yaml" or file_path.name.endswith(".pair.yaml"):
+    is_named = file_path.name == "pair.yaml" or file_path.name.endswith(".pair.yaml")
+    # Another project may have a file of that name, but not one that speaks of a reference or an R file.
+    if is_named and re.search(rb"\breference\W*:|\.[Rr]\b", file_path.read_bytes()):
         return PairFile.from_parent(parent, path=file_path)
     return None
 

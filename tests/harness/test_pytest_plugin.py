@@ -16,7 +16,7 @@ TESTS = """
 
 
 def test_pairs_and_fixtures_run_under_xdist(spread):
-    assert "3 passed" in spread.write({"test_port.py": TESTS}).run("pytest -n 2")
+    assert "3 passed" in spread.write({"test_port.py": TESTS, "other/pair.yaml": "port: 8080"}).run("pytest -n 2")
 
 
 def test_create_pass_drift_and_update(spread, tmp_path):

@@ -11,7 +11,9 @@ def imports_of(folder):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom | ast.Import):
                 modules = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
-                yield from ((path.relative_to(WORKFLOW_ROOT).with_suffix("").parts, module.split(".")) for module in modules)
+                yield from (
+                    (path.relative_to(WORKFLOW_ROOT).with_suffix("").parts, module.split(".")) for module in modules
+                )
 
 
 def test_each_layer_imports_only_from_those_below_it():

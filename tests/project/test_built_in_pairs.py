@@ -36,7 +36,9 @@ def test_a_strict_inequality_in_the_p_value_turns_run_and_pytest_red(project):
     project.variables["PYTHONPATH"] = "planted"
     project.run("rparity run parental-remorse --dataset lecture --out out")
     project.edit("planted/pyimpl/numerics/tails.py", "counts >= observed", "counts > observed")
-    assert "R 0.02888556, Python 0.00461198" in project.run("rparity run parental-remorse --dataset lecture --out out", status=1)
+    assert "R 0.02888556, Python 0.00461198" in project.run(
+        "rparity run parental-remorse --dataset lecture --out out", status=1
+    )
     project.variables["PYTHONPATH"] = str(project.folder / "planted")
     pair = WORKFLOW_ROOT / "workflow" / "pairs" / "parental-remorse"
     assert "1 failed" in project.run(f"pytest -c /dev/null -p no:cacheprovider '{pair}'", status=1)

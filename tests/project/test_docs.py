@@ -63,4 +63,6 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 def test_every_key_of_a_pair_file_is_documented():
     text = "".join((WORKFLOW_ROOT / "docs" / page).read_text() for page in ("pair-files.md", "tables.md"))
-    assert not [key for section in (Pair, Reference, Source, Quantity) for key in section.model_fields if f"`{key}`" not in text]
+    assert not [
+        key for section in (Pair, Reference, Source, Quantity) for key in section.model_fields if f"`{key}`" not in text
+    ]

@@ -22,7 +22,9 @@ STORY = r"""
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
 
 
 def opened(browser, report, width=1100):
@@ -42,8 +44,13 @@ def opened(browser, report, width=1100):
 def test_users_text_stays_text_in_a_failing_report(browser, spread, width):
     spread.write(
         {
-            "ref.R": "run <- function(data, words) { warning(words); setNames(list(sd(data$x), words), c(words, 't')) }",
-            "port.py": "def run(data, words):\n    assert len(data) < 25, words\n    return {words: data.x.std(ddof=0), 't': words * 2}",
+            "ref.R": (
+                "run <- function(data, words) { warning(words); setNames(list(sd(data$x), words), c(words, 't')) }"
+            ),
+            "port.py": (
+                "def run(data, words):\n    assert len(data) < 25, words\n    return {words: data.x.std(ddof=0), "
+                "'t': words * 2}"
+            ),
             "story.py": STORY,
             "pair.yaml": f"""
                 {{name: "{HOSTILE}", description: "{HOSTILE}", reference: ref.R, port: port.py, story: story.py,

@@ -36,7 +36,8 @@ CLUSTER = """
     mount --bind ../slurm /etc/slurm
     cd ../slurm
     mungekey --create --keyfile munge.key
-    munged --force --key-file "$PWD/munge.key" --socket "$PWD/munge.socket" --pid-file munge.pid --log-file munge.log --seed-file munge.seed
+    munged --force --key-file "$PWD/munge.key" --socket "$PWD/munge.socket" \\
+        --pid-file munge.pid --log-file munge.log --seed-file munge.seed
     slurmctld
     slurmd
     cd "$OLDPWD"
@@ -59,15 +60,20 @@ PORT = """
 
 def test_shards_on_slurm_equal_a_local_run_and_a_lost_one_is_retried_alone(spread, tmp_path):
     REnvironment().install()
-    spread.write({"port.py": PORT, "cluster.sh": CLUSTER, "../slurm/slurm.conf": CONFIGURATION.format(folder=tmp_path / "slurm")})
+    spread.write(
+        {"port.py": PORT, "cluster.sh": CLUSTER, "../slurm/slurm.conf": CONFIGURATION.format(folder=tmp_path / "slurm")}
+    )
     spread.edit("ref.R", "list(mean", "list(first = data$x[1], mean")
     spread.run("rparity run pair.yaml --out local")
-    values = pd.read_parquet(spread.folder / "local" / "values.parquet").query("quantity == 'first' and dataset == 'simulated-7'")
-    spread.variables |= { "FATAL_X": json.dumps(values.r.item())}
+    values = pd.read_parquet(spread.folder / "local" / "values.parquet").query(
+        "quantity == 'first' and dataset == 'simulated-7'"
+    )
+    spread.variables |= {"FATAL_X": json.dumps(values.r.item())}
     spread.run(
         "timeout 400 unshare --net --uts --pid --fork --kill-child --mount-proc sh cluster.sh "
         "rparity run pair.yaml --out out --shard-size 6 --profile slurm -- "
-        "--slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2"
+        "--slurm-status-command squeue --slurm-no-account --slurm-init-seconds-before-status-checks 2 "
+        "--seconds-between-status-checks 2"
     )
     for name in ("summary.json", "report.html", "values.parquet"):
         assert (spread.folder / "out" / name).read_bytes() == (spread.folder / "local" / name).read_bytes()

@@ -20,13 +20,17 @@ def shared():
     """A folder that the user can read, with the wheel and a git repository of the working tree."""
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name)).chmod(0o755)
-        listing = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=WORKFLOW_ROOT, text=True)
+        listing = subprocess.check_output(
+            ["git", "ls-files", "-co", "--exclude-standard"], cwd=WORKFLOW_ROOT, text=True
+        )
         for file in listing.splitlines():
             (folder / "source" / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(WORKFLOW_ROOT / file, folder / "source" / file)
         commit = "git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm test"
         subprocess.run(commit, shell=True, cwd=folder / "source", check=True)
-        subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=folder / "source", check=True)
+        subprocess.run(
+            [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=folder / "source", check=True
+        )
         (folder / "my home").mkdir()
         subprocess.run(["chown", "-R", str(NOBODY), folder / "source", folder / "my home"], check=True)
         yield folder
@@ -44,7 +48,9 @@ def as_user(shared, *command, status=0, **variables):
 @pytest.mark.parametrize(("version", "origin"), [("3.11", "wheel"), ("3.14", "git")])
 def test_an_installed_rparity_runs(shared, version, origin):
     python = shared / f"python{version}"
-    subprocess.run([sys.executable, "-m", "rparity.environment.install", python, python, f"python={version}"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "rparity.environment.install", python, python, f"python={version}"], check=True
+    )
     source = next(shared.glob("*.whl")) if origin == "wheel" else f"git+{(shared / 'source').as_uri()}"
     as_user(shared, python / "bin" / "python", "-m", "venv", f"env {version}")
     programs = shared / "my home" / f"env {version}" / "bin"

@@ -14,9 +14,15 @@ watch_seeds <- function() {
 }
 
 begin_recording <- function() {
-  task$draws <- list()
+  # An environment, since R would copy a list at every call.
+  task$draws <- new.env()
+  task$calls <- 0L
   task$eventful <- TRUE
   task$generator <- GLOBAL$.Random.seed
+}
+
+recorded_draws <- function() {
+  serialized(unname(mget(as.character(seq_len(task$calls)), task$draws)))
 }
 
 # The generator may only move inside a recorded call.
@@ -24,7 +30,7 @@ expect_unchanged_generator <- function() {
   if (identical(task$generator, GLOBAL$.Random.seed)) return()
   fault("unrecorded_draws", sprintf(
     "after %d recorded calls, R drew random numbers that cannot be recorded (in compiled code, or from a %s",
-    length(task$draws), "distribution that replay does not know); use --monte-carlo"
+    task$calls, "distribution that replay does not know); use --monte-carlo"
   ))
 }
 
@@ -63,7 +69,8 @@ recorder <- function(original, describe) {
     values <- original(...)
     task$generator <- GLOBAL$.Random.seed
     arguments <- lapply(description[-1L], as.numeric)
-    task$draws[[length(task$draws) + 1L]] <- list(description[[1L]], as.numeric(values), arguments)
+    task$calls <- task$calls + 1L
+    assign(as.character(task$calls), list(description[[1L]], as.numeric(values), arguments), task$draws)
     values
   }
 }

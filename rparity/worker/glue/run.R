@@ -88,7 +88,7 @@ begin_task <- function(seed_and_repeat) {
 
 report <- function(result, drew, left_state) {
   failed <- length(task$fault) > 0L
-  draws <- if (program$record_draws && !failed) encode(task$draws) else raw()
+  draws <- if (program$record_draws && !failed) recorded_draws() else raw()
   text <- function(strings) iconv(enc2utf8(strings), "UTF-8", "UTF-8", sub = "byte")
   flags <- c(drew, task$set_own_seed, left_state)
   list(if (failed) raw() else result, draws, text(task$fault), text(task$warnings), flags)

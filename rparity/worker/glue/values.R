@@ -4,7 +4,9 @@ MAX_DEPTH <- 50L
 PACKED_FROM <- 1000L
 STRUCTURAL <- c("names", "dim", "dimnames", "levels", "class", "row.names")
 
-encode <- function(value) serialize(portable(value, 0L), NULL, xdr = FALSE, version = 2L)
+encode <- function(value) serialized(portable(value, 0L))
+
+serialized <- function(value) serialize(value, NULL, xdr = FALSE, version = 2L)
 
 # Nothing but vectors and their attributes: the harness accepts no code, and no environment.
 portable <- function(x, depth) {

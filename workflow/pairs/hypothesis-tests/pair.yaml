@@ -1,7 +1,8 @@
 title: Hypothesis tests
 description: >-
   Three Bayesian tests of a coin (one half against the other, a point against an interval, and two beta priors), and
-  the paradox that a vague prior makes the null win whatever the data.
+  the paradox that a vague prior makes the null win whatever the data. From Arnaud Doucet's lecture on Bayesian model
+  selection (Stat 535C, University of British Columbia).
 reference:
   file: ../../../rscripts/hypothesis_tests.R
   inputs: [y, n, theta0, alpha0, beta0, alpha1, beta1, prior_odds, xi, tau2]

@@ -1,7 +1,8 @@
 title: IQ residuals
 description: >-
   Repeated normal scores of known variance, each predicted from the subject's other scores: residuals, conditional
-  predictive ordinates and the pseudo marginal likelihood. R refits for every score; Python uses closed forms.
+  predictive ordinates and the pseudo marginal likelihood. R refits for every score; Python uses closed forms. From
+  Eric F. Lock's lecture "More on Model Comparison and Assessment" (PUBH 8442, University of Minnesota).
 reference:
   file: ../../../rscripts/iq_residuals.R
   inputs: [y, subject, prior_mean, tau2, sigma2]

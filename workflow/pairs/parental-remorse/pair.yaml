@@ -1,7 +1,8 @@
 title: Parental remorse
 description: >-
   A binomial count under a beta prior: the posterior, the beta-binomial predictive distribution and the exact
-  posterior predictive p-value. The rows of a table are pooled.
+  posterior predictive p-value. The rows of a table are pooled. From Eric F. Lock's lecture "More on Model Comparison
+  and Assessment" (PUBH 8442, University of Minnesota).
 reference:
   file: ../../../rscripts/parental_remorse.R
   inputs: [y, n, a, b]

@@ -1,7 +1,8 @@
 title: Polynomial order
 description: >-
   The evidence and probability of each order of a polynomial regression, with the prior's δ² fixed, vague or random,
-  and predictions averaged over the orders.
+  and predictions averaged over the orders. From Arnaud Doucet's lecture on Bayesian model selection (Stat 535C,
+  University of British Columbia).
 reference:
   file: ../../../rscripts/polynomial_order.R
   inputs: [x, y, max_order, delta2, nu0, gamma0, standardize, vague, hyper_shape, hyper_scale]

@@ -1,7 +1,8 @@
 title: Signal models
 description: >-
   White noise against an autoregression against sinusoids of unknown frequencies, all scoring the same observations.
-  The frequencies are integrated out by Monte Carlo, and bridge sampling is tried on the autoregression.
+  The frequencies are integrated out by Monte Carlo, and bridge sampling is tried on the autoregression. From Arnaud
+  Doucet's lecture on Bayesian model selection (Stat 535C, University of British Columbia).
 reference:
   file: ../../../rscripts/signal_models.R
   inputs: [x, ar_order, sinusoids, delta2, nu0, gamma0, standardize, vague, particles, grid, draws]

@@ -1,7 +1,8 @@
 title: Traffic accidents
 description: >-
   Poisson counts under a gamma prior (M1) and an improper flat one (M2), compared by fractional, partial, intrinsic
-  and pseudo Bayes factors, and checked by predictive p-values.
+  and pseudo Bayes factors, and checked by predictive p-values. From Eric F. Lock's lecture "More on Model Comparison
+  and Assessment" (PUBH 8442, University of Minnesota).
 reference:
   file: ../../../rscripts/traffic_accidents.R
   inputs: [y, shape, rate, fractions, rates, draws]

@@ -1,7 +1,8 @@
 title: Variable selection
 description: >-
-  Which predictors belong in a linear regression: every subset weighed exactly, or sampled by MCMC when there are
-  too many or δ² is random, with coefficients and predictions averaged over the models.
+  Which predictors belong in a linear regression: every subset weighed exactly, or sampled by MCMC when there are too
+  many or δ² is random, with coefficients and predictions averaged over the models. From Arnaud Doucet's lecture on
+  Bayesian model selection (Stat 535C, University of British Columbia).
 reference: {file: ../../../rscripts/variable_selection.R}
 port: {file: port.py}
 parameters:
