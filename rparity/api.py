@@ -94,18 +94,23 @@ def compare(
     `outputs`, `r_packages`, `r_version`, `r_python`, or any top-level key of a pair file, such as `rtol`.
     A difference is a result, while bad arguments raise RparityError.
     """
-    quantities = {key: dict(settings) for key, settings in options.pop("quantities", {}).items()}
-    for key in [monte_carlo] if isinstance(monte_carlo, str) else monte_carlo:
-        quantities.setdefault(key, {})["monte_carlo"] = True
-    r_options = {key: options.pop(option) for option, key in _REFERENCE_KEYS.items() if option in options}
-    if "rtol" in options:
-        options.setdefault("reason", "Set by the caller.")
-    overrides = Overrides(
-        _sources(data), dict(parameters or {}), r_options, quantities, options | ({"name": name} if name else {})
-    )
-    study = study_of_programs(
-        file_and_function(reference), Function.of(port) if callable(port) else file_and_function(port), overrides
-    )
+
+    def study() -> Study:
+        quantities = dict(options.pop("quantities", {}))
+        if not all(isinstance(settings, Mapping) for settings in quantities.values()):
+            raise RparityError("Each of `quantities` needs a mapping, such as {'sd': {'rtol': 1e-6, 'reason': 'why'}}.")
+        for key in [monte_carlo] if isinstance(monte_carlo, str) else monte_carlo:
+            quantities[key] = {**quantities.get(key, {}), "monte_carlo": True}
+        r_options = {key: options.pop(option) for option, key in _REFERENCE_KEYS.items() if option in options}
+        settings = (
+            ({"reason": "Set by the caller."} if "rtol" in options else {}) | options | ({"name": name} if name else {})
+        )
+        overrides = Overrides(_sources(data), dict(parameters or {}), r_options, quantities, settings)
+        if not (callable(port) or isinstance(port, str | Path)):
+            raise RparityError(f"The port must be a function or a file, not a {type(port).__name__}. Pass it uncalled.")
+        function = Function.of(port) if callable(port) else file_and_function(port)
+        return study_of_programs(file_and_function(reference), function, overrides)
+
     return _run(study, out, record, baseline, shrink)
 
 
@@ -121,17 +126,21 @@ def run_pair(
     shrink: bool = True,
 ) -> Result:
     """Run a pair file or a built-in pair: on all its data sets, on those named in `datasets`, or on other `data`."""
-    study = study_of_file(pair, Overrides(_sources(data), dict(parameters or {})))
-    # The command would run the pair as its file has it.
-    command = () if parameters or _sources(data) else study.command
-    return _run(replace(study, command=command, selected=tuple(datasets)), out, record, baseline, shrink)
+
+    def study() -> Study:
+        sources = _sources(data)
+        found = study_of_file(pair, Overrides(sources, dict(parameters or {})))
+        # The command would run the pair as its file has it.
+        return replace(found, command=() if parameters or sources else found.command, selected=tuple(datasets))
+
+    return _run(study, out, record, baseline, shrink)
 
 
 def _sources(data: Any) -> list[Any]:
     items = data if isinstance(data, list | tuple) else [data]
     sources: list[Any] = []
     for number, item in enumerate(items, 1):
-        if isinstance(item, str | Path | Mapping):
+        if isinstance(item, str | Path) or (isinstance(item, Mapping) and item.keys() & {"file", "r", "simulate"}):
             sources.append(item)
         elif hasattr(item, "columns") and hasattr(item, "items"):
             try:
@@ -146,16 +155,21 @@ def _sources(data: Any) -> list[Any]:
 
 
 def _run(
-    study: Study, out: str | Path | None, record: str | Path | None, baseline: str | Path | None, shrink: bool
+    make_study: Callable[[], Study],
+    out: str | Path | None,
+    record: str | Path | None,
+    baseline: str | Path | None,
+    shrink: bool,
 ) -> Result:
     from rparity.storage.output_folder import OutputFolder, writing_to
 
-    study = replace(study, baseline=Path(baseline) if baseline else None)
     with (
         _programs() as programs,
         writing_to(OutputFolder(Path(out)) if out else None) as folder,
         tempfile.TemporaryDirectory(prefix="rparity-") as scratch,
     ):
+        # Inside, so that bad arguments leave no earlier verdict in the folder.
+        study = replace(make_study(), baseline=Path(baseline) if baseline else None)
         if folder:
             folder.begin()
         checked = check(

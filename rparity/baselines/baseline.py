@@ -26,6 +26,7 @@ class Baseline:
     def __init__(self, study: Study, baselines: Path) -> None:
         self._study, self._baselines = study, baselines
         self.folder = folder_of(study, baselines)
+        self._data_options = ["--data", "FILE"]
         try:
             self.manifest = manifest = json.loads((self.folder / MANIFEST).read_bytes())
             if manifest["format"] > FORMAT:
@@ -34,6 +35,7 @@ class Baseline:
                 )
             if manifest["checksum"] != checksum_of(manifest):
                 raise self._refusal(f"is damaged: {MANIFEST} does not match its checksum")
+            self._data_options = [str(word) for word in manifest["data_options"]] or self._data_options
             self._blocks = [
                 (self.folder / Path(b["file"]).name, b["sha256"], int(b["datasets"])) for b in manifest["blocks"]
             ]
@@ -95,7 +97,7 @@ class Baseline:
     def _version_changes(self) -> list[str]:
         """Without R, the versions in force are those that the pair or rparity's own pins ask for."""
         environment = self._study.pair.reference.environment
-        if environment.python or not (environment.version or self.manifest["default_r"]):
+        if environment.python or (self.manifest["own_r"] and not environment.version):
             wanted = dict(package.lower().partition("=")[::2] for package in environment.packages)
         else:
             wanted = {
@@ -103,7 +105,8 @@ class Baseline:
                 for spec in environment.specs
                 if spec.startswith("r-")
             }
-        changes = []
+        asked_for = (package.partition("=")[0] for package in environment.packages)
+        changes = [f"the package {name} is new" for name in asked_for if name not in self.manifest["attached"]]
         for name, version in self.manifest["r"].items():
             asked = wanted.get("base" if name == "R" else name.lower(), "")
             if asked and not f"{_dotted(version)}.".startswith(f"{_dotted(asked)}."):
@@ -112,7 +115,7 @@ class Baseline:
 
     def _refusal(self, words: str) -> RparityError:
         study, folder = self._study, shlex.quote(str(self._baselines))
-        data = study.data_arguments or (() if study.pair.datasets else ("--data", "FILE"))
+        data = study.data_arguments or (() if study.pair.datasets else self._data_options)
         command = (
             f"{shlex.join([*study.command, *data])} --record {folder}"
             if study.command

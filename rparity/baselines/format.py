@@ -1,6 +1,7 @@
 """The stored form of a baseline, as documented in docs/baselines.md."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from rparity.storage.fingerprints import digest, signature
 
 FORMAT = 1
 MANIFEST = "baseline.json"
-BLOCKS = "values-*.gz"
+BLOCKS = f"values-{'[0-9a-f]' * 12}.gz"
 BLOCK_DATASETS = 1000
 DATA_KEYS = ("data sets", "seed", "stress")
 
@@ -31,6 +32,7 @@ def request_of(study: Study) -> dict[str, Any]:
     request = {
         "R program": signature(reference.file),
         "R function": None if reference.inputs else reference.function or "run",
+        "R's folder": reference.folder and os.path.relpath(reference.folder, r_folder(study)),
         "inputs": reference.inputs,
         "outputs": reference.outputs,
         "parameters": pair.parameters,

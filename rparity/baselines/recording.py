@@ -26,15 +26,22 @@ from rparity.pairs.study import Study
 from rparity.report.words import movement_line
 from rparity.runs.usage import Usage
 from rparity.storage.files import locked_folder, pack_items, write_bytes
-from rparity.storage.fingerprints import digest, project_files
+from rparity.storage.fingerprints import digest, edited_since, project_files
 from rparity.verdict.movement import movement_between
 
 
-def record_baseline(study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], r: Usage) -> str:
+def record_baseline(
+    study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], r: Usage, started_ns: int
+) -> str:
     """Returns an account of what was recorded and what moved."""
     folder = folder_of(study, baselines)
     if failed := [trial.dataset.name for trial in trials() if not _is_recordable(trial)]:
         raise RparityError(f"Nothing was recorded for {study.name}: R gave no result for {listed(failed, 5)}.")
+    sources = (source.simulate.file if source.simulate else source.file for source in study.pair.datasets)
+    if edited := edited_since([*r.own_files, *map(str, filter(None, sources))], started_ns):
+        raise RparityError(
+            f"Nothing was recorded for {study.name}: {listed(edited, 5)} changed during the run. Record again."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     with locked_folder(folder):
         _refuse_foreign(folder)
@@ -45,9 +52,11 @@ def record_baseline(study: Study, baselines: Path, trials: Callable[[], Iterable
         manifest = {
             "format": FORMAT,
             "about": "R's results for one pair, recorded by rparity. Do not edit: record it again.",
+            "data_options": list(study.data_arguments),
             "request": request_of(study),
             "files": project_files((file for file in r.own_files if file != program), r_folder(study)),
-            "default_r": not (study.pair.reference.version or study.pair.reference.python),
+            "own_r": bool(study.pair.reference.python),
+            "attached": sorted(package.partition("=")[0] for package in study.pair.reference.packages),
             "r": r.facts,
             "overview": overview.lines(),
             "blocks": blocks,
@@ -56,7 +65,11 @@ def record_baseline(study: Study, baselines: Path, trials: Callable[[], Iterable
         write_bytes(
             folder / MANIFEST, json.dumps(manifest, indent=1, ensure_ascii=False).encode() + b"\n", durable=True
         )
-        for path in (*folder.glob(BLOCKS), *folder.glob(".*.partial")):
+        for path in (
+            *folder.glob(BLOCKS),
+            *folder.glob(f".{BLOCKS}.*.partial"),
+            *folder.glob(f".{MANIFEST}.*.partial"),
+        ):
             if path.name not in {block["file"] for block in blocks}:
                 path.unlink()
     return "\n  ".join(
@@ -87,7 +100,7 @@ def _write_blocks(folder: Path, trials: Iterator[Trial]) -> Iterator[dict[str, A
         if not count:
             return
         sha256 = digest(buffer.getvalue())
-        name = BLOCKS.replace("*", sha256[:12])
+        name = f"values-{sha256[:12]}.gz"
         write_bytes(folder / name, buffer.getvalue(), durable=True)
         yield {"file": name, "datasets": count, "sha256": sha256}
 

@@ -11,7 +11,10 @@ from rparity.storage.output_folder import OutputFolder, writing_to
 
 
 def execute(arguments: Namespace) -> int:
-    with writing_to(arguments.out and OutputFolder(arguments.out)) as out, closing(FirstWorkers()) as first_workers:
+    with (
+        writing_to(arguments.out and OutputFolder(arguments.out, arguments.data)) as out,
+        closing(FirstWorkers()) as first_workers,
+    ):
         if out:
             out.begin()
         _start_early(first_workers, arguments)

@@ -20,7 +20,7 @@ _DRY_RUN = {"-n", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--report", "
 
 
 def execute(arguments: Namespace) -> int:
-    with writing_to(OutputFolder(arguments.out)):
+    with writing_to(OutputFolder(arguments.out, arguments.data)):
         plan = plan_of(arguments)
         refuse_partial_recording(plan.studies, arguments.record)
         has_work = discard_stale(plan)

@@ -15,8 +15,11 @@ from rparity.values.cells import Cells
 _EPSILON = np.finfo(float).eps
 # Rounding noise, as a share of an array's typical magnitude: about 2,000 units in the last place.
 _NOISE = 2.0**-41
+# A few values, or named ones, may be of unlike kinds and sizes. No digit may be lost there to more noise than this.
+_NOISE_AMONG_FEW = 2.0**-46
+_FEW = 5
 _SMALLEST_NORMAL = np.finfo(float).smallest_normal
-_P_VALUE = re.compile(r"(^|[._ ])(p|pr|prob|p[._ -]?val(ue)?s?|padj|fdr|q[._]?val(ue)?s?)($|[._ (>])", re.IGNORECASE)
+_P_VALUE = re.compile(r"(^|[._ ])(p|pr|prob|fdr)($|[._ (>\d])|[pq][._ -]?(val|adj)|adj[._ ]?p", re.IGNORECASE)
 
 
 class Rule(NamedTuple):
@@ -80,7 +83,8 @@ def plain_errors(r: np.ndarray, python: np.ndarray, mode: str, rule: Rule) -> tu
 
 def judge(match: Match, rule: Rule) -> Judgement:
     assert match.r and match.python
-    r, python, slack = without_invariance(match.r, match.python, rule.invariance)
+    invariance = None if match.is_ordered and rule.invariance == "order" else rule.invariance
+    r, python, slack = without_invariance(match.r, match.python, invariance)
     mode = mode_of(match)
     errors, wrong = plain_errors(r.values, python.values, mode, rule._replace(atol=rule.atol + slack))
     if mode in ("number", "whole") and r.values.size > 2 and wrong.any():
@@ -98,10 +102,10 @@ def _forgive_noise(r: Cells, python: Cells, errors: np.ndarray, wrong: np.ndarra
         scale = _typical_magnitudes(r)
         distance = np.abs(r.values - python.values)
         larger = np.maximum(np.abs(r.values), np.abs(python.values))
+        is_named = any(not label.isdigit() for axis in r.labels for label in axis or ())
+        bound = np.where((errors > 1e-4) & (is_named or r.values.size < _FEW), _NOISE_AMONG_FEW, _NOISE) * scale
         # Cancellation leaves zero or a trace of the larger terms, never something as small as 1e-40 of them.
-        noise = (
-            wrong & (distance <= _NOISE * scale) & ((larger > 1e-8 * _EPSILON * scale) | (r.values * python.values < 0))
-        )
+        noise = wrong & (distance <= bound) & ((larger > 1e-8 * _EPSILON * scale) | (r.values * python.values < 0))
         errors[noise] = (distance / scale)[noise]
     wrong[noise] = False
 

@@ -21,16 +21,24 @@ def without_invariance(r: Cells, python: Cells, invariance: str | None) -> tuple
         gaps = r.values - python.values
         gaps = gaps[np.isfinite(gaps)]
         shift = float(np.quantile(gaps, 0.5, method="lower")) if gaps.size else 0.0
-        return r, python._replace(values=python.values + shift), 16 * np.finfo(float).eps * abs(shift)
+        # A constant so large that it has swallowed the port's digits is no excuse.
+        spread = np.ptp(r.values[np.isfinite(r.values)]) if gaps.size else 0.0
+        slack = min(16 * np.finfo(float).eps * abs(shift), 1e-6 * spread)
+        return r, python._replace(values=python.values + shift), float(slack)
+
+
+def row_order(columns: list[np.ndarray]) -> np.ndarray:
+    """By text first, which has no rounding.
+
+    Then in single precision, so that noise in one column does not outrank the next.
+    """
+    texts = [np.array([repr(text) for text in column]) for column in columns if column.dtype == object]
+    numbers = [column for column in columns if column.dtype != object]
+    with np.errstate(all="ignore"):
+        return np.lexsort([*texts, *(column.astype(np.float32) for column in numbers), *numbers][::-1])
 
 
 def _sorted(cells: Cells) -> Cells:
     """A vector's values, or a matrix's whole rows."""
     rows = cells.values.reshape(cells.shape[0], -1, order="F")
-    if cells.kind == "text":
-        order = np.array(sorted(range(len(rows)), key=lambda row: repr(rows[row].tolist())))
-    else:
-        # Single precision first, so that rounding noise in one column does not outrank the next column.
-        with np.errstate(all="ignore"):
-            order = np.lexsort([*rows.T[::-1], *rows.T[::-1].astype(np.float32)])
-    return cells._replace(values=rows[order].ravel(order="F"), labels=())
+    return cells._replace(values=rows[row_order(list(rows.T))].ravel(order="F"), labels=())

@@ -14,6 +14,8 @@ from rparity.comparison.record import MonteCarlo
 _RETURNED_DEGREES = 19
 _MOST_NOISE = 3.0
 _MOST_NOISE_BESIDE_EXACT_R = 0.02
+# Where R has 0 with no error, it has usually just never drawn a rare event that the port has.
+_SCALE_OF_RARE_EVENTS = 0.25
 # In standard errors. Sound estimators differ by this much, as the log of an average does with the number of draws.
 _NEGLIGIBLE_BIAS = 0.05
 _LEAST_FOR_T_TEST = 10
@@ -113,7 +115,7 @@ class MonteCarloTest:
         )
         by_size = np.argsort(-np.abs(t), kind="stable")
         if outliers.size:
-            explanation = self._outlier_words(t[by_size[0]], outliers.size, r.size)
+            explanation = self._outlier_words(t[by_size[0]], np.abs(z).max(), outliers.size, r.size)
             suspects = by_size[np.isin(by_size, outliers)]
         elif biased:
             explanation = (
@@ -135,7 +137,7 @@ class MonteCarloTest:
             return self._max_standard_error * np.sqrt(python_runs)
         if r_noise.any():
             return _MOST_NOISE * np.maximum(r_noise, np.median(r_noise[r_noise > 0]))
-        return _MOST_NOISE_BESIDE_EXACT_R * np.maximum(np.abs(r), max(np.median(np.abs(r)), 1e-300))
+        return _MOST_NOISE_BESIDE_EXACT_R * np.maximum(np.abs(r), np.median(np.abs(r)) or _SCALE_OF_RARE_EVENTS)
 
     def _noise_words(self, excess: float, r_is_random: bool) -> str:
         if self._max_standard_error:
@@ -153,8 +155,12 @@ class MonteCarloTest:
         )
 
     @staticmethod
-    def _outlier_words(t: float, outliers: int, values: int) -> str:
-        size = f"by {abs(t):.3g} standard errors" if np.isfinite(t) else "where neither side has any error"
+    def _outlier_words(t: float, z: float, outliers: int, values: int) -> str:
+        size = (
+            f"by {abs(t):.3g} standard errors, or |z| = {z:.1f} as those are estimates"
+            if np.isfinite(t)
+            else "where neither side has any error"
+        )
         return f"{outliers:,} of {values:,} values differ by more than chance allows, the worst {size}."
 
 

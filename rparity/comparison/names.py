@@ -4,13 +4,23 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 
+_ANOVA = {name: name for name in ("df", "sum sq", "mean sq", "f", "pr(>f)", "residual")}
+_ANOVA |= {"f value": "f", "residuals": "residual"}
+
 
 def match_names(
-    r_names: Sequence[str], python_names: Sequence[str], renamed: Mapping[str, str], coefficients: bool
+    r_names: Sequence[str],
+    python_names: Sequence[str],
+    renamed: Mapping[str, str],
+    coefficients: bool,
+    rows: bool = False,
 ) -> list[int | None]:
-    """For each of R's names, its position among the port's. Repeated names pair up in order."""
+    """For each of R's names, its position among the port's. Repeated names pair up in order.
+
+    With `rows`, the names may be row numbers.
+    """
     wanted = [renamed.get(name, name) for name in r_names]
-    if _are_row_numbers(wanted, python_names):
+    if rows and _are_row_numbers(wanted, python_names):
         wanted = [str(int(name) - 1) for name in wanted]
     positions: list[int | None] = [None] * len(wanted)
     spellings: list[Callable[[str], str]] = [str, loosely, *([_as_coefficient] if coefficients else [])]
@@ -29,8 +39,10 @@ def match_names(
 
 
 def loosely(name: str) -> str:
-    """R's `p.value` is Python's `p_value`."""
-    return name.replace(".", "_")
+    """R's `p.value` is Python's `p_value` or `pvalue`, and its quantile `25%` is `0.25`."""
+    if re.fullmatch(r"\d+(\.\d+)?%", name):
+        return f"{float(name[:-1]) / 100:.15g}"
+    return re.sub(r"(?<=[A-Za-z])[._](?=[A-Za-z])", "", name).replace(".", "_") if name[:1].isalpha() else name
 
 
 def _are_row_numbers(r_names: Sequence[str], python_names: Sequence[str]) -> bool:
@@ -44,6 +56,8 @@ def _as_coefficient(name: str) -> str:
     """One spelling for a term of R's model matrices and of patsy's or formulaic's."""
     if name in ("(Intercept)", "Intercept", "intercept", "const"):
         return "(Intercept)"
+    if name.casefold().replace("_", " ") in _ANOVA:
+        return _ANOVA[name.casefold().replace("_", " ")]
     terms = []
     for term in name.split(":"):
         term = re.sub(r"^(?:C|factor|as\.factor)\(([^,()]+)(?:,.*)?\)", r"\1", term)

@@ -27,6 +27,11 @@ class Dataset(NamedTuple):
         return cls._make((*fields[:6], fields[6] and Fault(*fields[6])))
 
 
+def run_seed(seed: int, dataset: str) -> int:
+    """For both sides' own random numbers, apart from the seed that made the data."""
+    return derived_seed(seed, f"{dataset} run")
+
+
 def derived_seed(seed: int, name: str) -> int:
     """By name and not by position, so that a data set's numbers do not depend on which others run."""
     return int.from_bytes(hashlib.blake2b(f"{seed}/{name}".encode(), digest_size=8).digest()) >> 1

@@ -7,6 +7,7 @@ import numpy as np
 
 from rparity.diagnosis.evidence import Evidence
 from rparity.diagnosis.pattern import Pattern
+from rparity.errors import counted
 
 _CONSTANT = ("constant_factor", "constant_offset")
 _LN2, _LN10 = math.log(2), math.log(10)
@@ -160,6 +161,27 @@ class Constant(Pattern):
         )
 
 
+class TimeShift(Pattern):
+    """Dates or times that are off by whole days or hours."""
+
+    cause = "constant_offset"
+
+    def __init__(self) -> None:
+        self._hours: set[float] = set()
+
+    def fits(self, evidence: Evidence) -> bool:
+        if not evidence.judgement or evidence.judgement.r.kind != "time":
+            return False
+        r, python, _, wrong = evidence.judgement
+        self._hours.update(((python.values - r.values)[wrong] / 3600).tolist())
+        return len(self._hours) == 1 and min(self._hours) % 1 == 0
+
+    def sentence(self) -> str:
+        (hours,) = self._hours
+        size = counted(int(abs(hours)), "hour") if hours % 24 else counted(int(abs(hours) / 24), "day")
+        return f"Python is {size} {'later' if hours > 0 else 'earlier'} wherever they differ."
+
+
 def patterns() -> list[Pattern]:
     return [
         Sign(),
@@ -178,6 +200,7 @@ def patterns() -> list[Pattern]:
         Relation("log_scale", lambda r: r * _LN2, "Python = R × log(2): natural logarithms where R has base 2."),
         Relation("square", np.square, "Python = R²: a variance for a standard deviation, or the like."),
         Relation("square", np.sqrt, "Python = √R: a standard deviation for a variance, or the like."),
+        TimeShift(),
         OffByOne(-1),
         OffByOne(1),
         Constant("constant_factor"),

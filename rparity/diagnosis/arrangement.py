@@ -58,7 +58,8 @@ class Reordered(Pattern):
 
 
 class Shifted(Pattern):
-    cause, outranks = "off_by_one", _CONSTANT
+    # Padded with a missing value, a shifted vector is also a permutation.
+    cause, outranks = "off_by_one", ("reordered", *_CONSTANT)
 
     def __init__(self, step: int) -> None:
         self._step = step

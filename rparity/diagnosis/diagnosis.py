@@ -55,6 +55,7 @@ class Diagnosis:
         if self._failures and self._largest < _NEAR_ZERO:
             return (
                 None,
-                f"Both sides are below {_NEAR_ZERO:g}. If the true value is 0, this is rounding noise: set an atol.",
+                f"Both sides are below {_NEAR_ZERO:g}. If the true value is 0, this is rounding noise: "
+                "give the quantity an atol in a pair file.",
             )
         return None, ""

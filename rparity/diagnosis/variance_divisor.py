@@ -30,7 +30,7 @@ class VarianceDivisor(Pattern):
             return evidence.table.row_count == 1
         if not evidence.is_finite or not (evidence.python / evidence.r > 0).all():
             return False
-        # Counts have simple ratios too. Between them only the number of rows is believed, and no gap of one.
+        # Counts have simple ratios too. So do shares, of which a single one is believed only for the number of rows.
         are_counts = not ((evidence.r % 1).any() or (evidence.python % 1).any())
         self._only_gaps_of_one &= are_counts and bool((np.abs(evidence.python - evidence.r) == 1).all())
         if self._forms is None:
@@ -42,7 +42,9 @@ class VarianceDivisor(Pattern):
             # Each value implies an n, which must be a size that the data really have.
             n = np.rint((r_less - variances * python_less) / (1 - variances))
             predicted = evidence.r * ((n - r_less) / (n - python_less)) ** power
-            if evidence.explains(predicted) and _are_sizes(set(n.tolist()), evidence, are_counts):
+            if evidence.explains(predicted) and _are_sizes(
+                set(n.tolist()), evidence, evidence.is_round and evidence.r.size == 1
+            ):
                 seen.update(n[:10].astype(int).tolist() if len(seen) < 10 else ())
                 self._first.setdefault(form, int(n[0]))
             else:

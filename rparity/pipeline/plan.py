@@ -31,7 +31,9 @@ class Plan:
 
     @property
     def output(self) -> OutputFolder:
-        return OutputFolder(self.out)
+        return OutputFolder(
+            self.out, (str(source.file) for study in self.studies for source in study.pair.datasets if source.file)
+        )
 
     @property
     def file(self) -> Path:

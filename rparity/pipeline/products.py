@@ -8,7 +8,6 @@ missing, and a stale result can never pass.
 from __future__ import annotations
 
 import json
-import os
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -21,7 +20,7 @@ from rparity.runs.making import is_read_by_r
 from rparity.runs.usage import Usage
 from rparity.steps.shards import STEPS
 from rparity.storage.files import write_bytes
-from rparity.storage.fingerprints import digest, harness_signature, installed_signature, signature
+from rparity.storage.fingerprints import digest, edited_since, harness_signature, installed_signature, signature
 
 # The environment variables that can change what each side computes.
 OF_R = ("LC_ALL", "LC_COLLATE", "LANG", "TZ")
@@ -43,8 +42,7 @@ class Product:
 
     def write_stamp(self, usage: Usage, started_ns: int, seconds: float, also: tuple[Path, ...] = ()) -> None:
         """`also` are further files that the job wrote."""
-        # A file that was saved while the job ran may not be the one that it read.
-        edited = any(os.path.isfile(file) and Path(file).stat().st_mtime_ns > started_ns for file in usage.own_files)  # noqa: PTH113
+        edited = edited_since(usage.own_files, started_ns)
         stamp = {
             "request": self._request_digest(),
             "files": {

@@ -37,7 +37,9 @@ def _pair_lines(pair: PairRecord, examples: Path | None, brief: bool) -> Iterato
     if not brief:
         yield from _table(pair)
         noteworthy = [
-            q for q in pair.quantities if q.verdict == "known_difference" or (q.monte_carlo and q.verdict == "agree")
+            q
+            for q in pair.quantities
+            if q.verdict == "known_difference" or ((q.monte_carlo or q.explanation) and q.verdict == "agree")
         ]
         for quantity in [*pair.failing, *noteworthy][:_MOST_DETAILED]:
             yield from _details(quantity, examples)
@@ -73,7 +75,11 @@ def _table(pair: PairRecord) -> Iterator[str]:
 
 
 def _details(quantity: QuantityRecord, examples: Path | None) -> Iterator[str]:
-    state = {"agree": "agrees within Monte Carlo error", "differ": "differs", "error": "could not be compared"}
+    state = {
+        "agree": "agrees within Monte Carlo error" if quantity.monte_carlo else "agrees",
+        "differ": "differs",
+        "error": "could not be compared",
+    }
     yield ""
     yield f"  {quantity.name} {state.get(quantity.verdict, 'differs as known')} {quantity.where}".rstrip()
     entries = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from rparity.data.dataset import Dataset, derived_seed
+from rparity.data.dataset import Dataset, derived_seed, run_seed
 from rparity.data.slots import Slot
 from rparity.errors import RparityError, listed
 from rparity.pairs.model import Pair, Source
@@ -41,7 +41,7 @@ def make_datasets(study: Study, programs: Programs, slots: Sequence[Slot]) -> It
                     continue
             except RparityError as error:
                 fault = Fault("data", str(error))
-            seed = derived_seed(pair.seed, f"{slot.name} run")
+            seed = run_seed(pair.seed, slot.name)
             encoded = passed if own is parameters else _passed_on(pair, own)
             yield Dataset(slot.name, slot.group, b"" if fault else table, encoded, seed, bool(slot.stress), fault)
 

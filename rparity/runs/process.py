@@ -210,7 +210,9 @@ class Worker:
             # A process that the program started may keep the socket open after a crash.
             if quiet and process.status() == psutil.STATUS_ZOMBIE and not self._has_news():
                 raise WorkerLost(self._crash())
-            if process.memory_info().rss > limits.memory_bytes:
+            # Each alone, since forks share most of their pages.
+            family = [process, *process.children(recursive=True)] if quiet else [process]
+            if max(member.memory_info().rss for member in family) > limits.memory_bytes:
                 self._stop(
                     "memory", f"it took over {limits.memory_bytes / 1e9:.3g} GB; if it needs more, raise --memory-gb"
                 )

@@ -2,11 +2,12 @@
 
 A fork per task would guarantee that, at many times the cost of a typical task. So tasks share a fork of the loaded
 program until one leaves state behind, which the worker checks after each. State that this check cannot see, such as a
-package's own, is caught by an audit: the last task of every fork is run again in a fresh one. If its outcome
-changes, the program gets a fork per task from then on.
+package's own, is caught by an audit: a sample of every fork's tasks, from the last one backwards, is run again in a
+fresh one. If an outcome changes, the program gets a fork per task from then on.
 """
 
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -17,6 +18,8 @@ from rparity.worker.protocol import BATCH_BYTES, Fault, Outcome, Task, Touched
 # Loading may import large packages, which a short limit per data set is not meant for.
 _LEAST_LOAD_SECONDS = 60
 _BATCH_TASKS = 2500
+_AUDIT_STRIDE = 100
+_LIMITS = ("timeout", "memory", "output")
 # Libraries read these to learn of the machine. Depending on them would make every result stale at once.
 _EVER_CHANGING = ("/proc/", "/sys/", "/dev/")
 
@@ -33,6 +36,7 @@ class Program:
         self._can_fork = True
         self._one_task_each = False
         self._imports: set[str] = set()
+        self.created_ns = time.time_ns()
         self.tasks_done = 0
         self._own_files: set[str] = set()
         self._installed_files: set[str] = set()
@@ -73,12 +77,14 @@ class Program:
             self._loaded.close()
 
     def _passes_audit(self, batch: list[Task], outcomes: list[Outcome]) -> bool:
-        last = outcomes[-1]
-        if last.fault and last.fault.kind in ("timeout", "memory", "output") and len(outcomes) > 2:
-            # Meeting a limit again would prove little and take long, so the task before it stands in.
-            return self._passes_audit(batch, outcomes[:-1])
-        (again,) = self._run_some([batch[len(outcomes) - 1]])
-        return (again.result, again.attachment, bool(again.fault)) == (last.result, last.attachment, bool(last.fault))
+        # Meeting a limit again would prove little and take long.
+        sound = [
+            at for at, outcome in enumerate(outcomes) if at and not (outcome.fault and outcome.fault.kind in _LIMITS)
+        ]
+        # Backwards, so that none follows a task that it followed before.
+        sample = sound[:: -min(len(sound) // 2 or 1, _AUDIT_STRIDE)]
+        again = self.run_unaudited([batch[at] for at in sample])
+        return all(_gist(outcomes[at]) == _gist(repeated) for at, repeated in zip(sample, again, strict=True))
 
     def _run_some(self, tasks: list[Task]) -> list[Outcome]:
         """Outcomes for the first tasks, at least one, from a single fresh worker."""
@@ -98,7 +104,7 @@ class Program:
             if len(outcomes) < len(tasks):
                 outcomes.append(Outcome(fault=lost.fault))
         finally:
-            runner.close()
+            runner.close(thoroughly=True)
         return outcomes
 
     def _fresh_worker(self) -> Worker:
@@ -140,6 +146,10 @@ class Program:
                 threads = self._loaded.thread_count()
                 self._loaded.ask("preload", new, limits=self._load_limits)
                 self._can_fork &= self._loaded.thread_count() <= threads
+
+
+def _gist(outcome: Outcome) -> tuple[Any, ...]:
+    return outcome.result, outcome.attachment, bool(outcome.fault)
 
 
 def _topped_up(batch: list[Task], remaining: Iterator[Task]) -> list[Task]:

@@ -15,7 +15,7 @@ from rparity.pairs.model import Function, Pair
 from rparity.runs.first_workers import FirstWorkers
 from rparity.runs.process import Limits, Worker
 from rparity.runs.program import Program
-from rparity.storage.fingerprints import signature
+from rparity.storage.fingerprints import edited_since, signature
 from rparity.values.from_python import from_python
 from rparity.values.wire import encode
 
@@ -81,7 +81,8 @@ class Programs:
         """After a comparison: drop what cannot serve again, and note the state of the files behind the rest."""
         self._sides.clear()
         for key, program in list(self._programs.items()):
-            if program in self._forks or program.failed_to_load or len(self._programs) > _MOST_KEPT:
+            is_outdated = edited_since(program.touched().own_files, program.created_ns)
+            if is_outdated or program in self._forks or program.failed_to_load or len(self._programs) > _MOST_KEPT:
                 self._drop(key)
             else:
                 program.tasks_done = 0

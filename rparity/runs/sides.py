@@ -6,8 +6,9 @@ from functools import lru_cache
 from itertools import tee
 from typing import Any
 
-from rparity.comparison.standard_errors import returns_standard_errors
-from rparity.data.dataset import Dataset, derived_seed
+from rparity.comparison.standard_errors import CHECKING_REPEATS, returns_standard_errors
+from rparity.data.dataset import Dataset, derived_seed, run_seed
+from rparity.data.slots import slots_of
 from rparity.pairs.model import Pair
 from rparity.runs.program import Program
 from rparity.values.from_python import from_python
@@ -59,12 +60,17 @@ def _with_repeats(
 ) -> Iterator[Outcome]:
     """Where a side gives no standard errors, or fixes its seed, its error is measured under other seeds."""
 
+    checked = run_seed(pair.seed, slots_of(pair)[0].name) if pair.datasets and not is_port else None
+
     def repeats_of(task: Any, outcome: Outcome) -> list[Task]:
-        if not outcome.result or (
-            not outcome.set_own_seed and returns_standard_errors(pair, decode(outcome.result), is_port)
+        count = pair.repeats if outcome.result else 0
+        if (
+            outcome.result
+            and not outcome.set_own_seed
+            and returns_standard_errors(pair, decode(outcome.result), is_port)
         ):
-            return []
-        return [task._replace(seed=derived_seed(task.seed, str(number)), repeat=True) for number in range(pair.repeats)]
+            count = CHECKING_REPEATS if task.seed == checked else 0
+        return [task._replace(seed=derived_seed(task.seed, str(number)), repeat=True) for number in range(count)]
 
     ordered, runnable = tee((outcome, repeats_of(task, outcome)) for task, outcome in results)
     repeated = program.run(task for _, tasks in runnable for task in tasks)

@@ -78,7 +78,7 @@ def record_baselines(finished: Sequence[tuple[Shards, Usage]], folder: Path | No
         from rparity.baselines.recording import record_baseline
 
         try:
-            accounts.append(record_baseline(shards.study, folder or Path(), shards.all_trials, r))
+            accounts.append(record_baseline(shards.study, folder or Path(), shards.all_trials, r, shards.started_ns))
         except RparityError as error:
             refusals.append(str(error))
     return accounts, "\n".join(refusals)

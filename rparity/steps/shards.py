@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -30,7 +31,7 @@ class Shards:
     """
 
     def __init__(self, study: Study, folder: Path, size: int = MOST_IN_A_SHARD, lanes: int = 1) -> None:
-        self.study, self.folder = study, folder
+        self.study, self.folder, self.started_ns = study, folder, time.time_ns()
         self.baseline = Baseline(study, study.baseline).verify() if study.baseline else None
         if self.baseline is None:
             self._slots = slots_of(study.pair, study.selected)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import stat
+import time
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 from rparity.locations import PACKAGE
 
 ABSENT = "absent"
-_LISTING = " listed as "
+_LISTING, _DEEP = " listed as ", "deep:"
 _SYSTEM = ("/etc/", "/usr/", "/bin/", "/lib/", "/run/")
 
 
@@ -27,13 +28,28 @@ def signature(path: str | Path) -> str:
     folder, is_listing, pattern = str(path).partition(_LISTING)
     try:
         if is_listing:
-            return digest(sorted(name for name in os.listdir(folder) if name[0] != "." and re.search(pattern, name)))  # noqa: PTH208
+            # Python reads POSIX's character classes otherwise, so such a pattern is taken to match all.
+            found = Path(folder).glob("**/*" if pattern.startswith(_DEEP) else "*")
+            pattern = "" if "[:" in pattern else pattern.removeprefix(_DEEP)
+            names = (os.path.relpath(entry, folder) for entry in found if re.search(pattern, entry.name))
+            return digest(sorted(name for name in names if not re.search(r"(^|/)(\.|__pycache__)", name)))
         if not stat.S_ISREG(Path(path).stat().st_mode):
             return "not a file"
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except (OSError, ValueError, re.error):
         return ABSENT
+
+
+def edited_since(paths: Iterable[str], moment_ns: int) -> list[str]:
+    """A file that was saved while a program ran may not be the one that it read."""
+    return [
+        path
+        for path in paths
+        if os.access(path, os.R_OK)
+        and Path(path).is_file()
+        and moment_ns < Path(path).stat().st_mtime_ns <= time.time_ns()
+    ]
 
 
 def installed_signature(paths: Iterable[str]) -> str:

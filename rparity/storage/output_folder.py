@@ -23,7 +23,9 @@ _WAIT_SECONDS = 2
 
 
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, inputs: Iterable[str] = ()) -> None:
+        """`inputs` stay where they are, as when a minimal table from this folder is run again."""
+        self._inputs = {Path(file).resolve() for file in inputs}
         self.path = path
         self.state = path / ".rparity"
         self._ledger = self.state / "written.json"
@@ -102,7 +104,8 @@ class OutputFolder:
             partial.unlink(missing_ok=True)
         summary, previous = self.path / RESULTS[0], self.state / "previous"
         ours = sorted(
-            self.written(), key=lambda path: RESULTS.index(path.name) if path.name in RESULTS else len(RESULTS)
+            (path for path in self.written() if path.resolve() not in self._inputs),
+            key=lambda path: RESULTS.index(path.name) if path.name in RESULTS else len(RESULTS),
         )
         if summary in ours and not json.loads(summary.read_bytes())["pairs"]:
             # What a failed run left is no reason to drop the results before it.

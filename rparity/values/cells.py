@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.values.from_python import as_vector
-from rparity.values.tree import NA_DOUBLE, NA_INTEGER, OPAQUE, SECONDS_PER, Value, is_r_na, labels_of
+from rparity.values.tree import KEYED, NA_DOUBLE, NA_INTEGER, OPAQUE, SECONDS_PER, WHOLE, Value, is_r_na, labels_of
 
 Labels = tuple[list[str] | None, ...]
 
@@ -16,7 +16,7 @@ class Cells(NamedTuple):
     """`values` is flat, in column order: doubles, or objects for the kind "text".
 
     The other kinds are "number", "whole" (integer or logical) and "time" (seconds since 1970). `labels` has an entry
-    for each axis, or is empty if no axis has any.
+    for each axis, or is empty if no axis has any. The labels of `is_keyed` cells cannot be row numbers.
     """
 
     values: np.ndarray
@@ -24,6 +24,7 @@ class Cells(NamedTuple):
     kind: str = "number"
     labels: Labels = ()
     levels: list[str] | None = None
+    is_keyed: bool = False
 
     @property
     def array(self) -> np.ndarray:
@@ -59,13 +60,22 @@ class Cells(NamedTuple):
 
 def cells_of(value: Value) -> Cells | None:
     """None if the value is no array: a stand-in, or a list whose items differ in shape or type."""
+    if value.kind == "double" and not value.attributes:
+        return Cells(value.data, value.data.shape)
+    cells = _cells_of(value)
+    is_grouped = "dim" in value.attributes and len(value.attributes["dim"].data) == 1
+    is_list = value.kind == "list" and "data.frame" not in value.classes
+    is_keyed = is_grouped or is_list or KEYED in value.attributes or "table" in value.classes
+    return cells._replace(is_keyed=True) if cells and is_keyed else cells
+
+
+def _cells_of(value: Value) -> Cells | None:
     kind, data, attributes = value
-    if kind == "double" and not attributes:
-        return Cells(data, data.shape)
     if kind == "null":
         return Cells(np.empty(0), (0,))
     if kind == "list":
-        return _stacked(value)
+        vector = as_vector(data) if "dim" in attributes else None
+        return _cells_of(vector._replace(attributes={**vector.attributes, **attributes})) if vector else _stacked(value)
     if OPAQUE in value.classes:
         return None
     shape = tuple(attributes["dim"].data.tolist()) if "dim" in attributes else (len(data),)
@@ -74,7 +84,7 @@ def cells_of(value: Value) -> Cells | None:
         labels = (value.names,) if value.names and len(shape) == 1 else ()
     if kind == "text":
         return Cells(np.array(data, object), shape, "text", labels)
-    if "levels" in attributes:
+    if "factor" in value.classes and "levels" in attributes:
         levels = labels_of(attributes["levels"]) or []
         texts = np.array([None, *levels], object)[np.where(data == NA_INTEGER, 0, data)]
         return Cells(texts, shape, "text", labels, levels)
@@ -84,9 +94,9 @@ def cells_of(value: Value) -> Cells | None:
     numbers, classes = value.as_doubles(), value.classes
     if "Date" in classes or "POSIXct" in classes:
         return Cells(numbers * (86400 if "Date" in classes else 1), shape, "time", labels)
-    if "difftime" in classes:
+    if "difftime" in classes and "units" in attributes:
         return Cells(numbers * SECONDS_PER[attributes["units"].data[0]], shape, "number", labels)
-    return Cells(numbers, shape, "number" if kind == "double" else "whole", labels)
+    return Cells(numbers, shape, "number" if kind == "double" and WHOLE not in attributes else "whole", labels)
 
 
 def all_missing(kind: str, like: Cells) -> Cells:

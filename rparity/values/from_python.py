@@ -13,11 +13,13 @@ import numpy as np
 
 from rparity.values import long_text
 from rparity.values.tree import (
+    KEYED,
     MAX_DEPTH,
     NA_DOUBLE,
     NA_INTEGER,
     NULL,
     OPAQUE,
+    WHOLE,
     UnsupportedValueError,
     Value,
     data_frame,
@@ -27,6 +29,8 @@ from rparity.values.tree import (
 )
 
 _LARGEST_INTEGER = 2**31 - 1
+# Beyond this, R's whole numbers, such as choose()'s, are often off by a few units.
+_LARGEST_COUNT = 10**12
 _LARGEST_EXACT = 2**53
 _TRUE = Value("logical", np.ones(1, np.int32))
 _NA = Value("logical", np.full(1, NA_INTEGER, np.int32))
@@ -49,7 +53,7 @@ def from_python(thing: Any, depth: int = 0) -> Value:
     if (converted := _scalar(thing)) is not None:
         return converted
     if hasattr(thing, "_asdict"):
-        return from_python(thing._asdict(), depth)
+        return from_python({name: item for name, item in thing._asdict().items() if name[0] != "_"}, depth)
     if isinstance(thing, list | tuple | range):
         return _sequence(thing, depth)
     if dataclasses.is_dataclass(thing) and not isinstance(thing, type):
@@ -95,6 +99,10 @@ def label(key: Any) -> str:
         return ":".join(map(label, key))
     if isinstance(key, datetime.datetime):
         return str(key).removesuffix(" 00:00:00")
+    if type(key).__name__ == "Interval":
+        return (
+            f"{'[' if key.closed_left else '('}{label(key.left)},{label(key.right)}{']' if key.closed_right else ')'}"
+        )
     return str(key)
 
 
@@ -103,8 +111,9 @@ def _input_column(array: Any) -> Value:
         return long_text.packed_from_arrow(array)
     column = _column(array, 0)
     if column.kind == "list" or OPAQUE in column.classes:
-        raise UnsupportedValueError("it mixes types or holds objects; give it one type, such as float or str")
-    if column.kind == "double" and array.dtype.kind in "iuO" and not column.attributes:
+        raise UnsupportedValueError("it mixes types or has one that R lacks; give it one type, such as float or str")
+    if column.kind == "double" and array.dtype.kind in "iuO" and not column.classes:
+        column = Value("double", column.data)
         for item in array[np.abs(column.data) >= _LARGEST_EXACT]:
             if isinstance(item, numbers.Integral) and abs(int(item)) > _LARGEST_EXACT:
                 raise UnsupportedValueError(
@@ -118,7 +127,7 @@ def _scalar(thing: Any) -> Value | None:
         return text([thing])
     if isinstance(thing, int) and not isinstance(thing, bool) and abs(thing) <= _LARGEST_INTEGER:
         return integers([thing])
-    if isinstance(thing, bool | complex):
+    if isinstance(thing, bool | complex) or (isinstance(thing, int) and abs(thing) <= _LARGEST_COUNT):
         return _vector(np.array([thing]), 0)
     if isinstance(thing, numbers.Real | decimal.Decimal):
         try:
@@ -156,11 +165,14 @@ def as_vector(values: list[Value]) -> Value | None:
     missing = [_is_missing(value) for value in values]
     present = [value for value, absent in zip(values, missing, strict=True) if not absent]
     kinds = {value.kind for value in present}
-    if len({tuple(value.classes) for value in present}) > 1 or any("levels" in value.attributes for value in present):
+    families = {(*value.classes, *value.attributes.get("units", NULL).data) for value in present}
+    if len(families) > 1 or any("levels" in value.attributes for value in present):
         return None
     attributes = (
         {k: v for k, v in present[0].attributes.items() if k not in ("names", "dim", "dimnames")} if present else {}
     )
+    if any(value.kind == "double" and WHOLE not in value.attributes for value in present):
+        attributes.pop(WHOLE, None)
     if kinds == {"text"}:
         return Value("text", [None if gone else v.data[0] for v, gone in zip(values, missing, strict=True)], attributes)
     if not kinds <= {"logical", "integer", "double", "complex"}:
@@ -194,8 +206,10 @@ def _vector(flat: np.ndarray, depth: int) -> Value:
         case "b":
             return Value("logical", flat.astype(np.int32))
         case "i" | "u":
-            fits = not flat.size or (flat.max() <= _LARGEST_INTEGER and flat.min() >= -_LARGEST_INTEGER)
-            return integers(flat) if fits else Value("double", flat.astype(np.float64))
+            largest = max(int(flat.max(initial=0)), -int(flat.min(initial=0)))
+            if largest <= _LARGEST_INTEGER:
+                return integers(flat)
+            return Value("double", flat.astype(np.float64), {WHOLE: _TRUE} if largest <= _LARGEST_COUNT else {})
         case "c":
             return Value("complex", flat.astype(np.complex128, copy=False))
         case "M":
@@ -237,13 +251,16 @@ def _is_from_pandas(kind: Any) -> bool:
 def _pandas_object(thing: Any, depth: int) -> Value | None:
     import pandas
 
-    if isinstance(thing, pandas.Series):
-        column, names = _column(thing._values, depth), _index_labels(thing.index, pandas)
-        return column if names is None else column._replace(attributes={**column.attributes, "names": text(names)})
-    if isinstance(thing, pandas.DataFrame):
-        columns = [_column(array, depth + 1) for array in thing._iter_column_arrays()]
-        rows = _index_labels(thing.index, pandas) or len(thing)
-        return data_frame(_index_labels(thing.columns, pandas) or [], columns, rows)
+    if isinstance(thing, pandas.Series | pandas.DataFrame):
+        rows = _index_labels(thing.index, pandas)
+        attributes = {KEYED: _TRUE} if thing.index.name is not None else {}
+        if isinstance(thing, pandas.Series):
+            value = _column(thing._values, depth)
+            attributes |= {"names": text(rows)} if rows else {}
+        else:
+            columns = [_column(array, depth + 1) for array in thing._iter_column_arrays()]
+            value = data_frame(_index_labels(thing.columns, pandas) or [], columns, rows or len(thing))
+        return value._replace(attributes={**value.attributes, **attributes})
     if isinstance(thing, pandas.Index | pandas.api.extensions.ExtensionArray):
         return _column(pandas.Series(thing)._values, depth)
     return _NA if thing is pandas.NA or thing is pandas.NaT else None

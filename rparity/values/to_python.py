@@ -66,7 +66,7 @@ def _column(value: Value) -> Any:
     if attributes:
         if long_text.MISSING in attributes:
             return pd.array(long_text.unpacked_to_arrow(value), dtype="str")
-        if "levels" in attributes:
+        if "factor" in value.classes and "levels" in attributes:
             codes = np.where(data == NA_INTEGER, 0, data) - 1
             levels = pd.Index(labels_of(attributes["levels"]) or [], dtype="str")
             return pd.Categorical.from_codes(codes, levels, ordered="ordered" in value.classes)

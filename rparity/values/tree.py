@@ -14,6 +14,8 @@ NA_INTEGER = -(2**31)
 NA_DOUBLE = np.array([0x7FF80000000007A2], np.uint64).view(np.float64)[0]
 # The class of a stand-in for what cannot cross, such as a function. Its text describes the original.
 OPAQUE = "rparity_opaque"
+# Attributes that only the port's results carry: its labels are keys and no row numbers; its doubles were integers.
+KEYED, WHOLE = "rparity_keyed", "rparity_whole"
 SECONDS_PER = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 NO_ATTRIBUTES: Mapping[str, Value] = MappingProxyType({})
 

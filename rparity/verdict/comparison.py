@@ -85,7 +85,7 @@ class Comparison:
 
     def _blocks(self, numbers: list[int], trials: list[Trial]) -> Iterator[Block]:
         others: Iterable[int] = range(len(trials))
-        if len(trials) >= _LEAST_FOR_BLOCKS and not self.pair.monte_carlo:
+        if len(trials) >= _LEAST_FOR_BLOCKS and not (self.pair.monte_carlo or self.aligner.sorts_rows):
             with suppress(UnsupportedValueError):
                 blocks, others = blocks_like_first(numbers, trials, self.aligner)
                 self.compared += len(trials) - len(others)

@@ -16,6 +16,13 @@ from rparity.pairs.study import Study
 from rparity.verdict.comparison import DRAWS, Comparison
 from rparity.verdict.tally import Tally
 
+_PERMUTED = (
+    "Its labels come in another order, and were aligned by name. If order matters, return the labels as text too."
+)
+_NEARLY = (
+    "They agree to five digits or more, as iterative fits often do. Tighten the convergence criterion on both sides, "
+    "before you give this quantity an rtol."
+)
 _RANDOM_ADVICE = (
     "R drew random numbers, and no seed makes NumPy draw the same ones. If this quantity depends on them, "
     "use --monte-carlo {name} to compare within Monte Carlo error, or --replay-draws to hand R's draws to the port."
@@ -91,7 +98,7 @@ def _quantity(
             return replace(
                 record, verdict="differ", explanation="The known difference no longer occurs. Remove it from the pair."
             )
-        return record
+        return replace(record, explanation=_PERMUTED) if tally.is_permuted and not settings.invariance else record
 
     failures = tally.failures
     is_ordinary = failures is tally.ordinary
@@ -110,10 +117,13 @@ def _quantity(
         cause, explanation = "missing_values", "The sides differ exactly where the data have missing values."
     elif _may_be_random(study, tally, cause):
         explanation = f"{explanation} {_RANDOM_ADVICE.format(name=shlex.quote(tally.name))}".strip()
+    elif not explanation and tally.max_rel_error < 1e-5 and not failures.are_structural:
+        explanation = _NEARLY
     # A pooled Monte Carlo finding needs all its data sets.
     command = study.reproduce(None if finding else failures.worst[0].dataset)
     record = replace(record, cause=cause, explanation=explanation, where=where, worst=failures.worst, command=command)
-    if not settings.known_difference:
+    # What one side does not return was not compared, whatever is known of it.
+    if not settings.known_difference or tally.is_one_sided:
         return record
     if settings.up_to is not None and tally.max_rel_error > settings.up_to:
         return replace(
@@ -188,7 +198,11 @@ def _unused_settings(study: Study, comparison: Comparison) -> list[Incident]:
         return []
     names = list(comparison.tallies)
     return [
-        Incident("pair", "nothing_compared", f"no quantity is named '{pattern}'. {choices(pattern, names)}")
+        Incident(
+            "pair",
+            "nothing_compared",
+            f"no quantity is named '{pattern}'. {choices(pattern, [*names, *comparison.left_out])}",
+        )
         for pattern in (*study.pair.quantities, *study.pair.only)
         if pattern not in study.inherited and not any(covers(pattern, name) for name in names)
     ]

@@ -35,8 +35,9 @@ def mismatches(evidence: Evidence) -> list[Mismatch]:
     """The worst values of one data set."""
     dataset, match, judgement = evidence.trial.dataset.name, evidence.match, evidence.judgement
     if judgement is None:
+        lacking = {"only R returns it": 1, "only Python returns it": 0}.get(match.detail)
         r, python = (
-            "absent" if match.problem == "absent" and not c else c.described() if c else "a list" for c in match[1:3]
+            "absent" if side == lacking else c.described() if c else "a list" for side, c in enumerate(match[1:3])
         )
         return [Mismatch(dataset, "", r, python, None)]
     wrong = np.flatnonzero(judgement.wrong)

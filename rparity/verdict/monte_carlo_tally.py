@@ -11,7 +11,7 @@ from rparity.comparison.alignment import Match
 from rparity.comparison.blocks import Block
 from rparity.comparison.elements import Judgement, Rule, relative_errors
 from rparity.comparison.monte_carlo import Estimate, Finding, MonteCarloTest
-from rparity.comparison.standard_errors import SUFFIX
+from rparity.comparison.standard_errors import CHECKING_REPEATS, SUFFIX
 from rparity.diagnosis.evidence import Evidence
 from rparity.pairs.model import Quantity
 from rparity.values.cells import Cells
@@ -20,6 +20,9 @@ from rparity.verdict.tally import Tally
 
 if TYPE_CHECKING:
     from rparity.verdict.values_table import ValuesTable
+
+# Nine runs with an honest error lie this close together less than once in a million times.
+_MOST_OVERSTATED = 8
 
 
 class _UnknownErrorError(Exception):
@@ -79,22 +82,36 @@ class MonteCarloTally(Tally):
     def _estimate(
         self, side: str, first: Match, own: Cells, error: Cells | None, repeats: Sequence[Match | None]
     ) -> Estimate:
-        assert first.r
-        if repeats:
-            like_first = [
-                m
-                for m in repeats
-                if m and m.r and not m.problem and (m.r.shape, m.r.labels) == (first.r.shape, first.r.labels)
-            ]
-            if len(like_first) < len(repeats):
-                raise _UnknownErrorError(side, f"the shape or the labels of {self.name} change with the seed; fix them")
-            return Estimate.of_repeats([(m.r if side == "R" else m.python).values for m in like_first])  # type: ignore[union-attr]
-        if (
-            error is None
-            or error.kind == "text"
-            or not ((error.values >= 0) & np.isfinite(error.values))[np.isfinite(own.values)].all()
-        ):
+        measured = self._measured(side, first, repeats) if repeats else None
+        if measured and len(repeats) > CHECKING_REPEATS:
+            return measured
+        finite = np.isfinite(own.values)
+        if error is None or error.kind == "text" or not ((error.values >= 0) & np.isfinite(error.values))[finite].all():
             raise _UnknownErrorError(
                 side, f"{self.name}{SUFFIX} must be finite and not negative, wherever {self.name} is finite"
             )
+        if measured and 0 < (spread := np.linalg.norm(measured.noise[finite])) * _MOST_OVERSTATED < (
+            claimed := np.linalg.norm(error.values[finite])
+        ):
+            raise _UnknownErrorError(
+                side,
+                f"{self.name}{SUFFIX} is {claimed / spread:.0f} times the spread of {self.name} under other "
+                "seeds, so it is no Monte Carlo error. If it is a result in its own right, "
+                "name it with --monte-carlo too",
+            )
         return Estimate(own.values, error.values, 1)
+
+    def _measured(self, side: str, first: Match, repeats: Sequence[Match | None]) -> Estimate:
+        runs = []
+        for match in (first, *repeats):
+            if (
+                not (match and match.r and match.python and first.r)
+                or match.problem
+                or (match.r.shape, match.r.labels) != (first.r.shape, first.r.labels)
+            ):
+                raise _UnknownErrorError(side, f"the shape or the labels of {self.name} change with the seed; fix them")
+            runs.append((match.r if side == "R" else match.python).values)
+        if (np.isfinite(runs) != np.isfinite(runs[0])).any():
+            raise _UnknownErrorError(side, f"{self.name} is finite under some seeds only, so it has no standard error")
+        # The first run may have had the program's own fixed seed, which all data sets share.
+        return Estimate.of_repeats(runs[1:] if len(repeats) > CHECKING_REPEATS else runs)

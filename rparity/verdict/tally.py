@@ -25,7 +25,7 @@ class Tally:
     def __init__(self, name: str, settings: Quantity, rule: Rule, table: ValuesTable | None) -> None:
         self.name, self.settings, self.rule = name, settings, rule
         self.values = 0
-        self.has_informative_value = False
+        self.has_informative_value = self.is_one_sided = self.is_permuted = False
         self.ordinary, self.stressed = Failures(), Failures()
         self.faults: list[tuple[str, str, str, str, str]] = []
         self._table = table
@@ -54,6 +54,7 @@ class Tally:
         """Most values simply agree, so all are first tested in one array. Only the rest are judged one by one."""
         by_mode = defaultdict(list)
         for block in blocks:
+            self.is_permuted |= block.match.is_permuted
             if len(block.r):
                 by_mode[mode_of(block.match)].append(block)
             else:
@@ -95,6 +96,7 @@ class Tally:
 
     def _add_without_values(self, block: Block) -> None:
         self._note_errors(block.numbers, np.array([1.0 if block.match.problem else 0.0]))
+        self.is_one_sided |= block.match.problem == "absent"
         if block.match.problem:
             self.has_informative_value = True
             self._add_difference(block.numbers[0], Evidence(block.trials[0], block.match, None))

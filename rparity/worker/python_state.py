@@ -2,6 +2,7 @@
 
 import builtins
 import decimal
+import gc
 import os
 import pickle
 import sys
@@ -9,7 +10,8 @@ import types
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from pandas._config import config as pandas_options
 from rparity.worker.user_code import is_own_file
 
 _MAX_DEPTH = 8
+_CACHED_FUNCTION: type = type(cache(len))
 _INERT = (str, int, float, types.ModuleType, types.NoneType)
 _PICKLED = (np.ndarray, np.random.Generator, np.random.RandomState, pd.DataFrame, pd.Series, bytearray, Iterator)
 # The check runs after every task, so it watches only this much, nearest first. The audit covers the rest.
@@ -91,6 +94,9 @@ class Snapshot:
             return []
         if isinstance(thing, types.FunctionType):
             return self._function_parts(thing) if is_own_file(thing.__code__.co_filename) else []
+        if isinstance(thing, _CACHED_FUNCTION):
+            self._probes.append(partial(_cached_containers, thing))
+            return [getattr(thing, "__wrapped__", None)]
         if isinstance(thing, types.MethodType):
             return [thing.__self__, thing.__func__]
         if isinstance(thing, type):
@@ -132,6 +138,13 @@ class _Cells:
                 yield cell.cell_contents
             except ValueError:
                 continue
+
+
+def _cached_containers(function: Any) -> int:
+    """A cache of values is harmless, but one that hands out a dict, list or set is a place to keep state."""
+    parts = gc.get_referents(function)[:2000]
+    results = (result for part in parts if type(part) is dict for result in islice(part.values(), 1000))
+    return sum(isinstance(item, dict | list | set) for item in chain(parts, results))
 
 
 def _is_own_class(cls: type) -> bool:

@@ -96,6 +96,11 @@ class ReplayGenerator:
     def shuffle(self, x: Any, axis: int = 0) -> None:
         x[:] = self.permutation(x, axis) if isinstance(x, np.ndarray) else [x[at] for at in self.permutation(len(x))]
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that pandas and SciPy accept it as a `random_state`."""
+        return np.random.Generator
+
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(f"rng.{name} cannot be replayed from R's draws. These can: {_METHODS}")
 

@@ -4,9 +4,12 @@ import contextlib
 import importlib
 import inspect
 import os
+import re
 import sys
 import sysconfig
+import traceback
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,8 +17,9 @@ from typing import Any
 from rparity.errors import listed
 from rparity.worker.protocol import Touched
 
+_STANDARD = f"{sysconfig.get_path('stdlib')}{os.sep}"
 _NOT_THE_USERS = (
-    f"{sysconfig.get_path('stdlib')}{os.sep}",
+    _STANDARD,
     f"{Path(__file__).resolve().parents[1]}{os.sep}",
     "<",
 )
@@ -82,6 +86,9 @@ class UsedFiles:
     def touched(self) -> Touched:
         modules = _modules()
         files = {file for _, _, file in modules} | {file for file in self._read - self._written if _is_data(file)}
+        files |= {
+            named for file in files if file.endswith(".py") and is_own_file(file) for named in _files_named_in(file)
+        } - self._written
         versions = [
             (name, vars(module).get("__version__"))
             for name, module, file in modules
@@ -95,10 +102,41 @@ class UsedFiles:
         )
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(arguments[0], int):
+        if (
+            event in ("os.listdir", "os.scandir")
+            and isinstance(arguments[0], str | os.PathLike)
+            and _is_called_by_user()
+        ):
+            self._read.add(f"{Path(arguments[0]).absolute()} listed as ")
+        elif event == "open" and not isinstance(arguments[0], int):
             register = self._written if arguments[2] & (os.O_WRONLY | os.O_RDWR) else self._read
             with contextlib.suppress(OSError):
                 register.add(str(Path(os.fsdecode(arguments[0])).absolute()))
+
+
+def _is_called_by_user() -> bool:
+    """Through the standard library at most, and not by the import system's own search."""
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2)))
+    return is_own_file(
+        next(
+            (
+                file
+                for file in files
+                if "importlib" in file or not file.startswith((_STANDARD, "<frozen")) or "-packages/" in file
+            ),
+            "<",
+        )
+    )
+
+
+@cache
+def _files_named_in(source: str) -> list[str]:
+    """Compiled readers and tests of existence raise no audit event, so a quoted file name counts as read."""
+    try:
+        names = re.findall(r"""["']([\w./~ -]{1,200}\.[A-Za-z]\w{0,7})["']""", Path(source).read_text(errors="replace"))
+    except OSError:
+        return []
+    return [str(Path(name).absolute()) for name in names]
 
 
 def _is_data(path: str) -> bool:

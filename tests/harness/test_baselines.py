@@ -57,6 +57,8 @@ def test_the_baseline_is_lossless_and_repeatable(recorded):
         ("pair.yaml", "scale: 1", "scale: 2", "the parameter scale was 1 and is now 2"),
         ("pair.yaml", "name:", "seed: 9\nname:", "seed was 1 and is now 9"),
         ("pair.yaml", "reference: ref.R", "reference: {file: ref.R, version: '4.2'}", "R was 4.5.3 and is now 4.2"),
+        ("pair.yaml", "reference: ref.R", "reference: {file: ref.R, folder: lib}", "R's folder was null"),
+        ("pair.yaml", "reference: ref.R", "reference: {file: ref.R, packages: [MASS]}", "the package MASS is new"),
         ("pair.yaml", "name: spread", "name: other", "is missing"),
         ("base/spread/baseline.json", '"format": 1', '"format": 2', "newer rparity"),
         ("base/spread/baseline.json", '"datasets": 12', '"datasets": 1', "damaged"),
@@ -67,6 +69,32 @@ def test_a_stale_or_damaged_baseline_is_refused_with_the_command(recorded, file,
     recorded.edit(file, old, new)
     with pytest.raises(rparity.RparityError, match=f"(?s){words}.*Record it again with: rparity check .* --record"):
         against_baseline(recorded)
+
+
+@pytest.mark.parametrize(
+    "finder", ["Sys.glob('lib/*/*.R')", "dir('lib', '[[:alpha:]][.]R$', full.names = TRUE, recursive = TRUE)"]
+)
+def test_a_new_file_that_r_would_source_makes_it_stale(spread, finder):
+    spread.write({"lib/a/one.R": "1"}).edit("ref.R", "run <-", f"for (file in {finder}) source(file)\nrun <-")
+    rparity.run_pair(spread.folder, record=spread.folder / "base")
+    against_baseline(spread.write({"lib/a/notes.txt": ""} if "glob" in finder else {})).assert_agree()
+    with pytest.raises(rparity.RparityError, match="stale"):
+        against_baseline(spread.write({"lib/a/two.R": "2"}))
+
+
+def test_a_program_edited_while_it_runs_is_not_recorded(spread):
+    spread.edit("ref.R", "run <-", "system('sleep 0.05; echo >> ref.R')\nrun <-")
+    with pytest.raises(rparity.RparityError, match="changed during the run"):
+        rparity.run_pair(spread.folder, record=spread.folder / "base")
+
+
+def test_recording_touches_no_file_of_the_users(spread):
+    spread.write({"base/spread/values-2020.csv.gz": "mine", "base/spread/baseline.json": "mine"})
+    with pytest.raises(rparity.RparityError, match="not written by rparity"):
+        rparity.run_pair(spread.folder, record=spread.folder / "base")
+    (spread.folder / "base/spread/baseline.json").unlink()
+    rparity.run_pair(spread.folder, record=spread.folder / "base")
+    assert (spread.folder / "base/spread/values-2020.csv.gz").read_text() == "mine"
 
 
 def test_damaged_values_are_refused(recorded):

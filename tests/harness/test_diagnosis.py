@@ -13,10 +13,32 @@ def test_the_sentence_gives_its_evidence(compare):
 
 
 @pytest.mark.parametrize(
-    ("r", "python"), [("3.14159", 2.71828), ("c(0.3, 0.7)", [0.7, 0.3]), ("6", 3), ("TRUE", False), ("0.2095", 0.2)]
+    ("r", "python"),
+    [
+        ("3.14159", 2.71828),
+        ("c(0.3, 0.7)", [0.7, 0.3]),
+        ("6", 3),
+        ("32 / 75", 33 / 75),
+        ("TRUE", False),
+        ("0.2095", 0.2),
+    ],
 )
 def test_too_little_evidence_names_no_cause(compare, r, python):
     assert compare(f"list(x = {r})", {"x": python}).quantity("x").cause is None
+
+
+@pytest.mark.parametrize(
+    ("r", "port", "words"),
+    [
+        ("c(stats::filter(data$x, rep(1 / 3, 3)))", lambda data: data.x.rolling(3).mean(), "off_by_one"),
+        ('as.Date("2024-01-31") + 30', lambda data: pd.Timestamp("2024-03-02"), "Python is 1 day later"),
+        ("sqrt(2)", lambda data: 1.41421401, "iterative fits"),
+        ("0", lambda data: 2e-17, "atol"),
+        ("c(a = 1, b = 2)", lambda data: pd.Series({"b": 2, "a": 1}), "labels come in another order"),
+    ],
+)
+def test_everyday_differences_are_explained(compare, r, port, words):
+    assert words in repr(compare(f"list(x = {r})", lambda data: {"x": port(data)}))
 
 
 def test_one_contradicting_data_set_rules_a_cause_out(compare):
@@ -69,7 +91,7 @@ def test_the_printed_commands_reproduce_the_failure_on_a_minimal_table(project):
     commands = re.findall(r"rparity check .*", output)
     assert len(commands) == 2
     for command in commands:
-        assert "rank differs" in project.run(command, status=1)
+        assert "rank differs" in project.run(f"{command} --out out", status=1)
 
 
 def test_a_minimal_table_keeps_the_cause_and_the_types(project):

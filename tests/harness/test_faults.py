@@ -1,5 +1,7 @@
 """Rule 5: whatever a program does costs only its own data set, and is reported with its cause and line."""
 
+import subprocess
+
 import pandas as pd
 import psutil
 import pytest
@@ -20,6 +22,7 @@ R_FAULTS = [
     ("{ kept <- list(); repeat kept[[length(kept) + 1]] <- runif(1e6) }", "memory", False),
     ("numeric(1e14)", "memory", True),
     ('readline("Go on? ")', "input", True),
+    ('readLines("stdin", 1)', "input", True),
     ("scan()", "input", False),
     ('repeat cat(strrep("x", 1e5))', "output", False),
     ("library(nosuchpackage)", "missing_package", True),
@@ -95,6 +98,18 @@ def test_a_program_that_cannot_start_is_reported_once(spread, files, words):
     result = rparity.run_pair(spread.write(files).folder)
     assert (result.verdict, len(result.record.faults)) == ("error", 1)
     assert words in repr(result)
+
+
+def test_a_process_that_the_port_started_ends_with_it(compare):
+    def port(data):
+        return {"pid": subprocess.Popen(["sleep", "987"], start_new_session=True).pid}
+
+    pid = compare("list(pid = 0)", port).case().python["pid"]
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_result_with_very_many_names_is_refused(compare):
+    assert "over 5,000 quantities" in repr(compare("list(a = 1)", {f"id{number}": 1.0 for number in range(40_000)}))
 
 
 def test_warnings_are_shown_and_change_no_verdict(compare):

@@ -31,7 +31,7 @@ def wait_until(condition, seconds=60):
 
 
 def hang(project):
-    project.edit("ref.R", "list(mean", "{ writeLines('', 'started'); system('sleep 600 &'); repeat {} } #")
+    project.edit("ref.R", "list(mean", "{ file.create('started'); system('sleep 600 &'); repeat {} } #")
 
 
 @pytest.mark.parametrize("command", [CHECK, RUN])

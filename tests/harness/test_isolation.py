@@ -20,6 +20,7 @@ R_LEAKS = {
     "the locale": 'seen <- Sys.getlocale("LC_COLLATE") == "C"; Sys.setlocale("LC_COLLATE", "C")',
     "a plot": 'seen <- par("cex") != 1; par(cex = 2)',
     "removing everything": "seen <- FALSE; counter(); rm(list = ls(globalenv()), envir = globalenv())",
+    "a file": 'seen <- file.exists("mark.txt"); writeLines("a", "mark.txt"); stopifnot(readLines("mark.txt") == "a")',
     "a package's own state": 'seen <- length(getHook("mark")); setHook("mark", identity)',
 }
 PYTHON_LEAKS = {
@@ -28,6 +29,7 @@ PYTHON_LEAKS = {
     "an array": "seen = array[0]; array[0] = 1",
     "a default": "seen = len(default); default[1] = 1",
     "an attribute": "seen = hasattr(run, 'mark'); run.mark = 1",
+    "a cache": "seen = len(store(data.x[0] in (2, 3))); store(data.x[0] in (2, 3))[1] = 1; seen *= data.x[0] == 3",
     "a class": "seen = Model.fits; Model.fits = 1",
     "a neighbour": "import helper; seen = helper.count; helper.count += 1",
     "a generator": "seen = generator.random() != np.random.default_rng(1).random()",
@@ -56,6 +58,7 @@ def test_python_state_reaches_no_other_data_set(project, r_file, leak):
         import numpy as np
         import pandas as pd
         count, items, array, generator = 0, [], np.zeros(2), np.random.default_rng(1)
+        store = __import__('functools').lru_cache(lambda key: {{}})
         class Model:
             fits = 0
         def run(data, default={{}}):
@@ -67,7 +70,7 @@ def test_python_state_reaches_no_other_data_set(project, r_file, leak):
 
 
 def test_state_that_affects_only_a_middle_data_set_is_caught(compare):
-    """The audit reruns the last data set only, so this needs the check after each."""
+    """The audit reruns only a sample, so this needs the check after each."""
     seen = []
 
     def port(data):

@@ -52,6 +52,32 @@ def test_a_meaningless_standard_error_is_an_error(compare, error):
     assert compare(WITH_ERROR, {"m": 1.0, "m_se": error, "exact": 1}, DATA[0], monte_carlo="m").verdict == "error"
 
 
+def test_a_statistical_standard_error_is_not_taken_for_monte_carlo_error(compare):
+    result = compare("list(m = rnorm(1, -100, 0.01), m_se = 8)", {"m": -120.0, "m_se": 20.0}, DATA[0], monte_carlo="m")
+    assert result.verdict == "error"
+    assert "no Monte Carlo error" in repr(result)
+
+
+def test_a_bootstrap_standard_error_can_be_compared_as_a_result(compare):
+    def bootstrap(data, rng):
+        means = rng.choice(data.x, (500, len(data))).mean(axis=1)
+        return {"m": means.mean(), "m_se": means.std(ddof=1)}
+
+    body = "means <- replicate(500, mean(sample(data$x, replace = TRUE))); list(m = mean(means), m_se = sd(means))"
+    assert compare(body, bootstrap, monte_carlo="m").verdict == "error"
+    assert compare(body, bootstrap, monte_carlo=["m", "m_se"]).assert_agree().record.values_compared == 2
+
+
+def test_a_value_that_is_missing_under_some_seeds_hides_nothing(compare):
+    body = "list(m = c(rnorm(1), if (runif(1) < 0.3) NA else 5))"
+    assert compare(body, lambda data, rng: {"m": [rng.normal(), np.nan]}, DATA[0], monte_carlo="m").verdict == "error"
+
+
+def test_a_rare_event_that_r_never_drew_is_no_alarm(compare):
+    assert compare("list(p = 0, p_se = 0)", {"p": 0.001, "p_se": 0.0007}, DATA[0], monte_carlo="p")
+    assert not compare("list(p = 0, p_se = 0)", {"p": 0.1, "p_se": 0.07}, DATA[0], monte_carlo="p")
+
+
 def test_a_missing_estimate_differs(compare):
     assert compare(WITH_ERROR, {"m": np.nan, "m_se": np.nan, "exact": 1}, DATA[0], monte_carlo="m").verdict == "differ"
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from rparity.comparison.elements import relative_errors
 
@@ -58,6 +59,17 @@ DIFFER = {
     "imaginary parts": ("1 + 2i", 1 - 2j),
     "a nested value": ("list(a = list(b = 1, c = 2))", {"a": {"b": 1, "c": 3}}),
     "lists of unlike length": ('list(1, "a", 3)', [1, "a"]),
+    "years off by one": ("table(c(2020, 2020, 2021))", pd.Series([2, 1], [2019, 2020])),
+    "keys off by one": ("c(`1` = 5, `2` = 7)", pd.Series([5, 7], pd.Index([0, 1], name="key"))),
+    "a tiny coefficient's sign": ("c(a = 2, b = 3, c = -2, d = 1, gdp = 3e-13)", [2, 3, -2, 1, -3e-13]),
+    "a p-value among a few statistics": ("c(-2.5, 8.1, 1e-13)", [-2.5, 8.1, 1e-20]),
+    "counts beyond R's integers": ("3e9", 3_000_000_020),
+    "a list matrix against a vector": ("sapply(1:2, function(i) list(a = i, b = i * 2))", [1, 2, 2, 4]),
+    "durations in unlike units": (
+        'list(as.difftime(1, units = "mins"), as.difftime(1, units = "hours"))',
+        [datetime.timedelta(minutes=1)] * 2,
+    ),
+    "numbers as labels": ("c(`1.5` = 1)", pd.Series({"15": 1})),
     "a masked value": ("c(1, 2)", np.ma.masked_array([1, 2], [False, True])),
 }
 
@@ -89,6 +101,15 @@ AGREE = {
     "durations": ('as.difftime(2, units = "hours")', datetime.timedelta(hours=2)),
     "a named tuple": ("list(p.value = 1, n = 2)", collections.namedtuple("Test", "p_value n")(1, 2)),
     "a dataclass": ("list(a = 1, b = 1:2)", dataclasses.make_dataclass("Fit", ["a", "b"])(1, [1, 2])),
+    "a list matrix": ("sapply(1:3, function(i) list(a = i, b = i * 2))", [[1, 2, 3], [2, 4, 6]]),
+    "a factor's codes": ('unclass(factor(c("a", "b"))) * 2', [2, 4]),
+    "days as numbers": ('as.Date("2024-03-01") - as.Date("2024-01-01")', 60),
+    "quantiles": ("quantile(1:5, c(0.25, 0.975))", pd.Series(range(1, 6)).quantile([0.975, 0.25])),
+    "intervals": ("cut(c(1, 5), c(-10, 3, 6.5))", pd.cut([1, 5], [-10, 3, 6.5])),
+    "a SciPy result": (
+        "with(t.test(1:4), list(statistic = statistic, df = parameter, p.value = p.value))",
+        stats.ttest_1samp([1, 2, 3, 4], 0),
+    ),
     "an S4 object": ('methods::setClass("Fit", list(a = "numeric"))(a = 2)', {"a": 2}),
 }
 

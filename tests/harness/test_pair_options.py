@@ -41,6 +41,26 @@ def test_an_invariance_forgives_itself_and_nothing_more(compare, invariance, equ
     assert compare(MATRIX, {"m": different}, **options).verdict == "differ"
 
 
+def test_order_keeps_rows_and_labels_together(compare):
+    def agrees(r, python):
+        return bool(compare(f"list(t = {r})", {"t": python}, quantities={"t": {"invariance": "order"}}))
+
+    table = 'data.frame(id = c("a", "b", "c"), v = c(1, 2, 3))'
+    assert agrees(table, pd.DataFrame({"v": [3, 1, 2], "id": ["c", "a", "b"]}, [7, 8, 9]))
+    assert not agrees(table, pd.DataFrame({"v": [3, 1, 2], "id": ["a", "b", "c"]}))
+    assert not agrees("c(a = 1, b = 2)", {"a": 2, "b": 1})
+
+
+def test_a_constant_that_swallows_the_values_is_no_invariance(compare):
+    assert not compare(
+        "list(x = c(-1, -50, -300))", {"x": [-1e300] * 3}, quantities={"x": {"invariance": "additive_constant"}}
+    )
+
+
+def test_a_known_difference_must_still_be_returned(compare):
+    assert not compare("list(a = 1, b = 2)", {"a": 1}, quantities={"b": {"known_difference": "Why."}})
+
+
 def test_one_value_cannot_agree_up_to_a_constant(compare):
     assert compare("list(x = 1)", {"x": 99}, quantities={"x": {"invariance": "additive_constant"}}).verdict == "error"
 

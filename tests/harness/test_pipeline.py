@@ -59,6 +59,16 @@ def test_shards_give_the_same_bytes_and_a_lost_one_is_rerun_alone(spread):
     assert rerun_by(spread, "port.py", "scale", "scale", options="--shard-size 5") == {"r-1", "record"}
 
 
+def test_a_port_reruns_when_a_file_that_it_looks_for_appears(spread):
+    looks = "    import glob, os\n    scale += os.path.exists('override.json') + len(glob.glob('more/*'))\n    return"
+    spread.write({"more/.keep": ""}).edit("port.py", "    return", looks)
+    spread.run(RUN)
+    spread.write({"override.json": ""}).run(RUN, status=1)
+    (spread.folder / "override.json").unlink()
+    spread.run(RUN)
+    spread.write({"more/a": ""}).run(RUN, status=1)
+
+
 def test_a_fault_is_not_cached(spread):
     spread.edit("port.py", "    return", "    __import__('os').environ['READY']\n    return")
     assert "KeyError" in spread.run(RUN, status=2)

@@ -1,6 +1,7 @@
 """Replaying R's draws in the port."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 GIBBS = """
@@ -48,6 +49,10 @@ def test_a_gibbs_sampler_agrees_at_the_ordinary_tolerance(compare):
         ("rexp(2, 4)", lambda rng: rng.exponential(0.25, 2)),
         ("rchisq(2, 5)", lambda rng: rng.chisquare(5, 2)),
         ("rt(2, 5)", lambda rng: rng.standard_t(5, 2)),
+        (
+            "sample(9, replace = TRUE)",
+            lambda rng: pd.Series(range(1, 10)).sample(frac=1, replace=True, random_state=rng).values,
+        ),
         ("sample(9)", lambda rng: rng.permutation(9) + 1),
         ("sample(c(5, 7, 9), 8, TRUE, 1:3)", lambda rng: rng.choice([5, 7, 9], 8, p=np.arange(1, 4) / 6)),
         ("c(sample(60, 1), sample(60, 1))", lambda rng: rng.integers(1, 61, 2)),

@@ -24,6 +24,7 @@ def script(project):
     [
         "rm(list = ls())\ny <- c(1, 2)\nm <- mean(y)",
         "y = c(1, 2); m = mean(y)",
+        'setwd("~/teaching/week 3")\ny <- 1\nm <- mean(y)',
         "c(1, 2) -> y\nm <- mean(y)",
         "(y <- c(1, 2))\nm <- mean(y)",
         "{\n  y <- c(1, 2)\n  m <- mean(y)\n}",
@@ -48,6 +49,8 @@ def test_the_input_is_injected(script, code):
         ("y <- numeric(3)\nfor (i in 1:3) y[i] <- 5\nm <- mean(y)", "overwritten", 2),
         ("y <- 1:3\nm <- mean(y)\n\ny <- 4:6\nm <- mean(y)", "overwritten", 4),
         ("y <- 1:3\nreset <- function() y <<- 5\nreset()\nm <- mean(y)", "overwritten", 3),
+        ("y <- 1:3\nif (TRUE) { y <- 5; m <- y; rm(y) }", "overwritten", 2),
+        ("y <- 1:3\nrm(y)\ny <- 5\nm <- y", "overwritten", 3),
         ("y <- c(1, 2)\nn <- 2\nm <- sum(y) / n", "fixes n = 2", 2),
         ("weeks <- 9\ny <- rpois(weeks, 3)\nm <- sum(y) / weeks", "fixes weeks = 9", 1),
         ("y <- 1:3\nmean_y <- 5", "leaves no variable 'm'", None),
@@ -79,11 +82,14 @@ def test_an_output_is_never_one_left_by_another_data_set(script):
     assert result.record.faults[0].datasets == ["data-3"]
 
 
-def test_relative_paths_work_and_plots_litter_nothing(project):
+def test_relative_paths_work_and_plots_and_outputs_touch_no_file(project):
     code = """
         source("lib/f.R")
         y <- 1
         m <- f(y) + read.csv("k.csv")$k
+        write.csv(data.frame(k = m), "k.csv")
+        saveRDS(m, "fit.rds")
+        stopifnot(read.csv("k.csv")$k == m, readRDS("./fit.rds") == m)
         plot(y)
         png("a.png"); hist(y); dev.off()
         pdf("b.pdf"); plot(y)
@@ -97,4 +103,4 @@ def test_relative_paths_work_and_plots_litter_nothing(project):
     )
     before = project.files()
     project.run("rparity check r/script.R py/port.py --data d.csv --input y --output m")
-    assert project.files() == before
+    assert (project.files(), (project.folder / "r/k.csv").read_text()) == (before, "k\n1")

@@ -3,6 +3,8 @@
 # What has happened during the current task.
 task <- new.env()
 program <- new.env()
+# The scratch copies of what the program has written, by path.
+task$written <- program$written <- character()
 
 start <- function() {
   Sys.unsetenv("R_DEFAULT_PACKAGES")
@@ -24,6 +26,7 @@ load_program <- function(encoded) {
     if (program$record_draws) record_draws()
     program$run <- switch(program$kind, "function" = load_function(), script = load_script(), table = read_table)
   })
+  program$written <- task$written
   remember_state()
   report(raw(), drew = FALSE, left_state = FALSE)
 }
@@ -82,6 +85,7 @@ begin_task <- function(seed_and_repeat) {
   task$eventful <- task$set_own_seed <- FALSE
   task$fault <- task$warnings <- character()
   task$statement <- NULL
+  task$written <- program$written
   original_set_seed(task$seed)
   if (program$record_draws) begin_recording()
 }

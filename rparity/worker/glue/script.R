@@ -3,6 +3,7 @@
 
 load_script <- function() {
   statements <- top_level(parse_program())
+  forgive_absent_folders()
   inputs <- names(program$inputs)
   replaced <- vapply(inputs, function(input) Position(function(s) input %in% s$targets, statements), 1L)
   if (anyNA(replaced)) {
@@ -22,6 +23,14 @@ load_script <- function() {
   function(data, parameters) run_script(statements, replaced, lengths, data, parameters)
 }
 
+# A script often starts by moving to a folder on its author's machine.
+forgive_absent_folders <- function() {
+  original <- setwd
+  replace_function("setwd", "base", function(dir) {
+    if (dir.exists(dir)) original(dir) else warning("setwd() was skipped, since there is no folder ", dir)
+  })
+}
+
 run_script <- function(statements, replaced, lengths, data, parameters) {
   injected <- list()
   for (i in seq_along(statements)) {
@@ -30,17 +39,16 @@ run_script <- function(statements, replaced, lengths, data, parameters) {
     if (length(input)) {
       value <- input_value(input, statement, data, parameters)
       expect_length(input, value, lengths[[input]])
-      for (target in statement$targets) assign(target, value, GLOBAL)
+      for (target in setdiff(statement$targets, input)) assign(target, value, GLOBAL)
+      bind_input(input, value)
       injected[input] <- list(value)
     } else {
       evaluate(statement$expression, statement$reference)
     }
     for (name in names(injected)) {
+      # The binding is gone if the script has removed the input, and then perhaps made another.
       if (!identical(get0(name, GLOBAL, inherits = FALSE, ifnotfound = injected[[name]]), injected[[name]])) {
-        fault("injection", sprintf(
-          "the input '%s' is overwritten after it was injected, so the results would not be of your data. %s", name,
-          "Inject a variable that is assigned once"
-        ), location_of(statement$reference))
+        refuse_overwriting(name, statement$reference)
       }
     }
   }
@@ -51,6 +59,23 @@ run_script <- function(statements, replaced, lengths, data, parameters) {
     ), "")
   }
   mget(program$outputs, GLOBAL)
+}
+
+bind_input <- function(name, value) {
+  force(name)
+  force(value)
+  if (exists(name, GLOBAL, inherits = FALSE)) rm(list = name, envir = GLOBAL)
+  makeActiveBinding(name, function(other) {
+    if (!missing(other) && !identical(other, value)) refuse_overwriting(name, task$statement)
+    value
+  }, GLOBAL)
+}
+
+refuse_overwriting <- function(name, reference) {
+  fault("injection", sprintf(
+    "the input '%s' is overwritten after it was injected, so the results would not be of your data. %s", name,
+    "Inject a variable that is assigned once"
+  ), location_of(reference))
 }
 
 input_value <- function(input, statement, data, parameters) {
