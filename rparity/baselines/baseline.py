@@ -19,6 +19,7 @@ from rparity.errors import RparityError, listed
 from rparity.pairs.study import Study
 from rparity.storage.files import unpack_items
 from rparity.storage.fingerprints import ABSENT, digest, signature
+from rparity.values.wire import decode, encode_table
 from rparity.worker.protocol import Outcome
 
 
@@ -88,9 +89,12 @@ class Baseline:
                 raise ValueError("it is not as recorded")
             with gzip.open(io.BytesIO(content)) as file:
                 entries = [(Dataset.restored(data), Outcome.restored(r)) for data, r in unpack_items(file)]  # type: ignore[arg-type]
+            if self._study.rerun_r:
+                # R's own reader accepts code too, so R gets only what has passed through ours.
+                entries = [(data._replace(table=encode_table(decode(data.table))), r) for data, r in entries]
             if len(entries) != count:
                 raise ValueError("it is incomplete")
-        except (OSError, EOFError, ValueError, TypeError, IndexError, zlib.error, msgpack.UnpackException) as error:
+        except (OSError, EOFError, ValueError, TypeError, LookupError, zlib.error, msgpack.UnpackException) as error:
             raise self._refusal(f"is damaged: {path.name} cannot be read ({error})") from error
         return entries
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rparity.comparison.alignment import Aligner, Match
+from rparity.comparison.alignment import Aligner
+from rparity.comparison.matching import Match
 from rparity.comparison.trial import Trial
 from rparity.values.cells import Cells
 from rparity.values.tree import Value

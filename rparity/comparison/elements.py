@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rparity.comparison.alignment import Match
 from rparity.comparison.invariances import without_invariance
+from rparity.comparison.matching import Match
 from rparity.pairs.model import DEFAULT_RTOL, Pair, Quantity
 from rparity.values.cells import Cells
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rparity.comparison.alignment import Match
 from rparity.comparison.elements import Judgement
+from rparity.comparison.matching import Match
 from rparity.comparison.trial import Trial
 from rparity.values.cells import Cells, cells_of
 from rparity.values.tree import Value

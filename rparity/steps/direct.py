@@ -14,7 +14,7 @@ from rparity.runs.programs import Programs
 from rparity.runs.usage import Usage
 from rparity.steps.assessment import compare, record_of
 from rparity.steps.examples import find_examples, with_examples
-from rparity.steps.shards import STEPS, Shards
+from rparity.steps.shards import MOST_IN_A_SHARD, STEPS, Shards
 
 
 class Finished(NamedTuple):
@@ -56,7 +56,8 @@ def run_directly(
 def _run_shard(shards: Shards, shard: int, programs: Programs, beside: ThreadPoolExecutor) -> dict[str, Usage]:
     datasets = shards.make_datasets(shard, programs)
     r = beside.submit(shards.run_r, shard, programs)
-    if shards.study.pair.replay_draws:
+    # With enough shards every core is busy already, and more processes would only evict each other's caches.
+    if shards.study.pair.replay_draws or shards.total > MOST_IN_A_SHARD:
         r.result()
     return {"datasets": datasets, "python": shards.run_port(shard, programs), "r": r.result()}
 

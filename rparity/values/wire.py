@@ -1,4 +1,4 @@
-"""Values as bytes, in the data-only part of R's own binary serialization (version 2, "R Internals", section 1.8).
+"""Values as bytes, in the data-only part of R's own binary serialization (version 2).
 
 R reads and writes this form in microseconds, bit for bit. Only vectors and their attributes are accepted here, so
 decoding can never run code.

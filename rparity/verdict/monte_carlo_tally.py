@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rparity.comparison.alignment import Match
 from rparity.comparison.blocks import Block
 from rparity.comparison.elements import Judgement, Rule, relative_errors
+from rparity.comparison.matching import Match
 from rparity.comparison.monte_carlo import Estimate, Finding, MonteCarloTest
 from rparity.comparison.standard_errors import CHECKING_REPEATS, SUFFIX
 from rparity.diagnosis.evidence import Evidence

@@ -19,8 +19,6 @@ class OwnSeeds:
     def __init__(self) -> None:
         self._task: Task | None = None
         self._seeded = False
-        self._generators: Sequence[Any] = ()
-        self._states = b""
         vary = self._vary
 
         class RandomState(np.random.RandomState):
@@ -39,18 +37,20 @@ class OwnSeeds:
 
     def begin(self, task: Task, generators: Sequence[Any]) -> None:
         """`generators` are those that the port made on import."""
-        self._task, self._seeded, self._generators = task, False, generators
-        if task.repeat:
-            for number, generator in enumerate(generators):
-                bits = (
-                    generator.bit_generator if isinstance(generator, np.random.Generator) else generator._bit_generator
-                )
-                bits.state = type(bits)([task.seed, number]).state
-        self._states = pickle.dumps(generators)
+        self._task, self._seeded = task, False
+        self._bits = [g.bit_generator if isinstance(g, np.random.Generator) else g._bit_generator for g in generators]
+        self._loaded_states = [bits.state for bits in self._bits]
+        for number, bits in enumerate(self._bits if task.repeat else ()):
+            bits.state = type(bits)([task.seed, number]).state
+        self._begun = pickle.dumps([bits.state for bits in self._bits])
 
-    def used(self) -> bool:
+    def finish(self) -> bool:
+        """Whether the task used a seed of its own. Its generators are put back, so that they count as no state."""
         self._task = None
-        return self._seeded or pickle.dumps(self._generators) != self._states
+        used = self._seeded or pickle.dumps([bits.state for bits in self._bits]) != self._begun
+        for bits, state in zip(self._bits, self._loaded_states, strict=True):
+            bits.state = state
+        return used
 
     def _varying(self, seeder: Callable) -> Callable:
         return lambda seed=None: seeder(self._vary(seed))

@@ -80,12 +80,11 @@ class PythonRuntime:
         if self._own_seeds:
             self._own_seeds.begin(task, self._snapshot.generators)
         outcome = self._guarded(self._compute, task)
-        left_state = self._snapshot.changed()
-        if self._own_seeds and self._own_seeds.used():
+        if self._own_seeds and self._own_seeds.finish():
             outcome = outcome._replace(set_own_seed=True)
         if self._warnings:
             outcome = outcome._replace(warnings=list(self._warnings))
-        return outcome, left_state
+        return outcome, self._snapshot.changed()
 
     def interrupt(self) -> None:
         if self._running:

@@ -101,6 +101,14 @@ def test_errors_come_from_repeated_seeds_even_where_the_programs_fix_theirs(comp
     assert result.quantity("m").monte_carlo.python_errors_from == "from 20 seeds"
 
 
+def test_a_generator_made_beforehand_is_varied_too(compare):
+    generator = np.random.default_rng(1)
+    result = compare(
+        "list(m = mean(rnorm(400)))", lambda data: {"m": generator.normal(size=400).mean()}, monte_carlo="m"
+    )
+    assert result.assert_agree().quantity("m").monte_carlo.python_errors_from == "from 20 seeds"
+
+
 def test_one_side_may_be_exact(compare):
     def noisy(draws):
         return lambda data, rng: {"m": rng.normal(1, 1, draws).mean()}

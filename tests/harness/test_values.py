@@ -14,7 +14,17 @@ from rparity.pairs.study import Overrides, study_of_programs
 from rparity.runs.programs import Programs
 from rparity.values.from_python import from_python, table_from_python
 from rparity.values.to_python import to_frame, to_python
-from rparity.values.tree import NA_DOUBLE, NA_INTEGER, NULL, Value, data_frame, integers, named_list, text
+from rparity.values.tree import (
+    NA_DOUBLE,
+    NA_INTEGER,
+    NULL,
+    UnsupportedValueError,
+    Value,
+    data_frame,
+    integers,
+    named_list,
+    text,
+)
 from rparity.values.wire import decode, encode, encode_table
 from rparity.worker.protocol import Task
 
@@ -121,6 +131,13 @@ def test_an_array_keeps_its_layout(array, transposed):
     array = array.T if transposed else array
     back = to_python(decode(encode(from_python(array))))
     assert (back.shape, back.tobytes()) == (array.shape, array.tobytes())
+
+
+def test_stored_code_is_refused(compare):
+    body = "list(raw = as.integer(serialize(list(quote(f())), NULL, xdr = FALSE, version = 2)))"
+    code = compare(body, {}).case().r["raw"]
+    with pytest.raises(UnsupportedValueError):
+        decode(bytes(code.tolist()))
 
 
 def test_long_text_columns_return_unchanged(through_r):

@@ -32,13 +32,15 @@ redirected <- function(paths, mode = "") {
 
 note_listing <- function(paths, pattern, recursive = FALSE) {
   if (!is.character(paths)) return()
-  for (path in absolute(paths[is_path(paths)])) used[[paste0(path, " listed as ", if (recursive) "deep:", pattern)]] <- TRUE
+  listing <- paste0(" listed as ", if (recursive) "deep:", pattern)
+  for (path in absolute(paths[is_path(paths)])) used[[paste0(path, listing)]] <- TRUE
 }
 
 note_glob <- function(patterns) {
   for (pattern in patterns) {
     folder <- sub("/[^/]*[*?[].*", "", absolute(pattern))
-    note_listing(folder, if (!grepl("[", pattern, fixed = TRUE)) utils::glob2rx(basename(pattern)), grepl("[*?[].*/", pattern))
+    names <- if (!grepl("[", pattern, fixed = TRUE)) utils::glob2rx(basename(pattern))
+    note_listing(folder, names, recursive = grepl("[*?[].*/", pattern))
   }
 }
 
