@@ -39,6 +39,7 @@ class Program:
         self.created_ns = time.time_ns()
         self.tasks_done = 0
         self._own_files: set[str] = set()
+        self._written_files: set[str] = set()
         self._installed_files: set[str] = set()
         self._versions: dict[str, str] = {}
 
@@ -70,7 +71,13 @@ class Program:
 
     def touched(self) -> Touched:
         with self._lock:
-            return Touched(list(self._own_files), list(self._installed_files), (), list(self._versions.items()))
+            # A file that the program writes, such as a log, is its output, and changes with every run.
+            return Touched(
+                list(self._own_files - self._written_files),
+                list(self._installed_files),
+                (),
+                list(self._versions.items()),
+            )
 
     def close(self) -> None:
         if self._loaded:
@@ -138,6 +145,7 @@ class Program:
         touched: Touched = worker.ask("touched", limits=self._load_limits)
         with self._lock:
             self._own_files.update(file for file in touched.own_files if not file.startswith(_EVER_CHANGING))
+            self._written_files.update(touched.written_files)
             self._installed_files.update(touched.installed_files)
             self._versions.update(touched.versions)
             new = [name for name in touched.imports if name not in self._imports]

@@ -55,6 +55,7 @@ class Touched(NamedTuple):
     installed_files: Sequence[str] = ()
     imports: Sequence[str] = ()
     versions: Sequence[tuple[str, str]] = ()
+    written_files: Sequence[str] = ()
 
 
 def send(channel: socket.socket, message: Any, descriptors: Sequence[int] = ()) -> None:

@@ -85,10 +85,10 @@ class UsedFiles:
 
     def touched(self) -> Touched:
         modules = _modules()
-        files = {file for _, _, file in modules} | {file for file in self._read - self._written if _is_data(file)}
+        files = {file for _, _, file in modules} | {file for file in self._read if _is_data(file)}
         files |= {
             named for file in files if file.endswith(".py") and is_own_file(file) for named in _files_named_in(file)
-        } - self._written
+        }
         versions = [
             (name, vars(module).get("__version__"))
             for name, module, file in modules
@@ -97,6 +97,7 @@ class UsedFiles:
         return Touched(
             own_files=[file for file in files if is_own_file(file)],
             installed_files=[file for file in files if "-packages/" in file],
+            written_files=list(self._written),
             imports=[name for name, _, _ in modules if name not in self._modules_before],
             versions=[(name, version) for name, version in versions if isinstance(version, str) and name[0] != "_"],
         )

@@ -36,7 +36,8 @@ def test_an_edit_reruns_exactly_what_it_affects(spread):
     spread.edit(
         "port.py",
         "def run(data, scale=1):",
-        "def run(data, scale=1):\n    from helper import FACTOR\n    scale *= FACTOR",
+        "def run(data, scale=1):\n    print(file=open('log.txt', "
+        "'a'))\n    from helper import FACTOR\n    scale *= FACTOR",
     )
     spread.edit("ref.R", "run <-", "source('helper.R')\nrun <-")
     spread.run(RUN)
