@@ -1,5 +1,6 @@
 """Where the workflow and the cache are."""
 
+import os
 from pathlib import Path
 
 import platformdirs
@@ -10,6 +11,12 @@ PACKAGE = Path(__file__).resolve().parent
 _checkout = PACKAGE.parent
 WORKFLOW_ROOT = _checkout if (_checkout / "workflow" / "envs" / "r.yaml").exists() else _checkout / "rparity_workflow"
 BUILT_IN_PAIRS = WORKFLOW_ROOT / "workflow" / "pairs"
+
+
+def absolute_python_path() -> str:
+    """PYTHONPATH for a process that starts in another folder."""
+    entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    return os.pathsep.join(map(os.path.abspath, entries))
 
 
 def cache_folder() -> Path:

@@ -109,7 +109,7 @@ class Baseline:
                 for spec in environment.specs
                 if spec.startswith("r-")
             }
-        asked_for = (package.partition("=")[0] for package in environment.packages)
+        asked_for = sorted(self._study.pair.reference.package_names)
         changes = [f"the package {name} is new" for name in asked_for if name not in self.manifest["attached"]]
         for name, version in self.manifest["r"].items():
             asked = wanted.get("base" if name == "R" else name.lower(), "")

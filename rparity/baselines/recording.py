@@ -56,7 +56,7 @@ def record_baseline(
             "request": request_of(study),
             "files": project_files((file for file in r.own_files if file != program), r_folder(study)),
             "own_r": bool(study.pair.reference.python),
-            "attached": sorted(package.partition("=")[0] for package in study.pair.reference.packages),
+            "attached": sorted(study.pair.reference.package_names),
             "r": r.facts,
             "overview": overview.lines(),
             "blocks": blocks,

@@ -83,7 +83,7 @@ def _examine_r(arguments: Namespace, version: str | None, programs: Programs, fo
 
 def _r_packages(pair: Pair, facts: dict[str, str], about: dict[str, str]) -> str:
     """R's own packages have R's version, and need no listing."""
-    asked = [package.partition("=")[0] for package in pair.reference.packages]
+    asked = pair.reference.package_names
     others = (
         f"{name} {fact}" for name, fact in facts.items() if name not in about and (fact != about["R"] or name in asked)
     )

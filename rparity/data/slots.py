@@ -20,13 +20,17 @@ class Slot(NamedTuple):
         return f"{self.base}+{self.stress}" if self.stress else self.base
 
 
+def dataset_name(source: Source, number: int) -> str:
+    return f"{source.label}-{number}" if source.simulate else source.label
+
+
 def slots_of(pair: Pair, selected: tuple[str, ...] = ()) -> list[Slot]:
     if not pair.datasets:
         raise RparityError(f"The pair '{pair.name}' has no data. Give --data FILE, or --simulate FILE.py.")
     slots = []
     for source in pair.datasets:
         group = source.label
-        bases = [f"{group}-{number}" for number in range(1, source.count + 1)] if source.simulate else [group]
+        bases = [dataset_name(source, number) for number in range(1, source.count + 1)]
         slots += [Slot(source, group, base) for base in bases]
         slots += [Slot(source, group, bases[0], stress) for stress in STRESSES if pair.stress]
     return [slots[at] for at in chosen([(slot.name, slot.group) for slot in slots], selected)] if selected else slots

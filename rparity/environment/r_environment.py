@@ -19,6 +19,7 @@ from rparity.errors import RparityError
 from rparity.locations import WORKFLOW_ROOT, cache_folder
 
 COMPLETE = "rparity-complete"
+LOCALE_VARIABLES = ("LC_ALL", "LC_COLLATE", "LANG", "TZ")
 _PART_OF_R = "base compiler datasets graphics grDevices grid methods parallel splines stats stats4 tcltk tools utils"
 _OWN_R_ADVICE = "To use an R that you already have, pass --r-python with a Python that has rpy2 (pip install rpy2)."
 
@@ -137,7 +138,7 @@ class REnvironment:
 
 def locale_variables() -> dict[str, str]:
     """The user's locale and time zone, since they decide how R sorts text; but never a locale without UTF-8."""
-    chosen = {name: os.environ[name] for name in ("LC_ALL", "LC_COLLATE", "LANG", "TZ") if os.environ.get(name)}
+    chosen = {name: os.environ[name] for name in LOCALE_VARIABLES if os.environ.get(name)}
     characters = os.environ.get("LC_ALL") or os.environ.get("LANG") or ""
     if not characters.lower().endswith(("utf-8", "utf8")):
         chosen["LC_ALL"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"

@@ -93,6 +93,11 @@ class Reference(_Section):
         return self
 
     @property
+    def package_names(self) -> list[str]:
+        """Without their versions."""
+        return [package.partition("=")[0] for package in self.packages]
+
+    @property
     def environment(self) -> REnvironment:
         return REnvironment(self.version, tuple(sorted(self.packages)), self.python)
 

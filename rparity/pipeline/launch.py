@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from rparity.environment.tether import tethered
 from rparity.errors import RparityError
-from rparity.locations import WORKFLOW_ROOT
+from rparity.locations import WORKFLOW_ROOT, absolute_python_path
 from rparity.pipeline.plan import Plan
 from rparity.pipeline.products import report_of
 
@@ -47,10 +47,7 @@ def launch(plan: Plan, cores: int, profile: str | None, options: Sequence[str]) 
     )
     for old in (state / "logs").rglob("*.log"):
         old.unlink()
-    # Jobs start in another folder.
-    search_path = os.pathsep.join(
-        str(Path(entry).absolute()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
-    )
+    search_path = absolute_python_path()
     variables = os.environ | ({"PYTHONPATH": search_path} if search_path else {})
     lines = []
     with (

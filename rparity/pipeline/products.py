@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from rparity.environment.r_environment import LOCALE_VARIABLES
 from rparity.pipeline.plan import Plan
 from rparity.runs.making import is_read_by_r
 from rparity.runs.usage import Usage
@@ -23,7 +24,7 @@ from rparity.storage.files import write_bytes
 from rparity.storage.fingerprints import digest, edited_since, harness_signature, installed_signature, signature
 
 # The environment variables that can change what each side computes.
-OF_R = ("LC_ALL", "LC_COLLATE", "LANG", "TZ")
+OF_R = LOCALE_VARIABLES
 OF_OWN_R = ("R_HOME", "R_LIBS", "R_LIBS_USER", "PATH")
 OF_PYTHON = ("PYTHONPATH", "TZ")
 

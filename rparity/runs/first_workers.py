@@ -6,6 +6,7 @@ import threading
 
 from rparity.environment.r_environment import REnvironment
 from rparity.errors import RparityError
+from rparity.locations import absolute_python_path
 from rparity.runs.process import Limits, Worker, WorkerLost
 
 _START_LIMITS = Limits(seconds=300)
@@ -48,9 +49,8 @@ def _spawn(environment: REnvironment | None) -> Worker:
     if environment:
         environment.install()
         return Worker.spawn(environment.interpreter, "r", environment.variables())
-    # The worker starts in a folder of its own. A fixed hash seed makes the order of sets repeatable.
-    search_path = [os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]  # noqa: PTH100
-    variables = {**os.environ, "PYTHONPATH": os.pathsep.join(search_path), "PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
+    # A fixed hash seed makes the order of sets repeatable.
+    variables = {**os.environ, "PYTHONPATH": absolute_python_path(), "PYTHONHASHSEED": "0", "MPLBACKEND": "agg"}
     return Worker.spawn(sys.executable, "python", variables)
 
 

@@ -107,7 +107,7 @@ class Programs:
             fork.close()
 
     def _r_program(self, pair: Pair, **description: Any) -> Program:
-        description["packages"] = [package.partition("=")[0] for package in pair.reference.packages]
+        description["packages"] = pair.reference.package_names
         return self._program(encode(from_python(description)), _limits(pair), pair.reference.environment, None)
 
     def _program(self, description: Any, limits: Limits, r: REnvironment | None, function: Callable | None) -> Program:

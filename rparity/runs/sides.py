@@ -8,7 +8,7 @@ from typing import Any
 
 from rparity.comparison.standard_errors import CHECKING_REPEATS, returns_standard_errors
 from rparity.data.dataset import Dataset, derived_seed, run_seed
-from rparity.data.slots import slots_of
+from rparity.data.slots import dataset_name
 from rparity.pairs.model import Pair
 from rparity.runs.program import Program
 from rparity.values.from_python import from_python
@@ -60,7 +60,7 @@ def _with_repeats(
 ) -> Iterator[Outcome]:
     """Where a side gives no standard errors, or fixes its seed, its error is measured under other seeds."""
 
-    checked = run_seed(pair.seed, slots_of(pair)[0].name) if pair.datasets and not is_port else None
+    checked = run_seed(pair.seed, dataset_name(pair.datasets[0], 1)) if pair.datasets and not is_port else None
 
     def repeats_of(task: Any, outcome: Outcome) -> list[Task]:
         count = pair.repeats if outcome.result else 0
