@@ -7,15 +7,15 @@ from pathlib import Path
 
 from benchmarks import bridge, features, harness, library, selection
 from benchmarks.measure import Row
-from rparity.environment.r_environment import REnvironment
+from rparity.sides.r_installation import RInstallation
 
 
 def against_peers(folder: Path) -> Iterator[Row]:
     yield from harness.many_tables(folder)
     yield harness.large_frame()
-    yield selection.exact(REnvironment(packages=("BMS",)).rscript())
-    yield selection.mcmc(REnvironment(packages=("BMS",)).rscript())
-    yield bridge.bridge(REnvironment(packages=("bridgesampling",)).rscript())
+    yield selection.exact(RInstallation(packages=("BMS",)).rscript())
+    yield selection.mcmc(RInstallation(packages=("BMS",)).rscript())
+    yield bridge.bridge(RInstallation(packages=("bridgesampling",)).rscript())
     yield harness.nothing_changed(folder)
 
 

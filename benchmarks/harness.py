@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Row, peak_mb_of, seconds_of
-from rparity.environment.r_environment import REnvironment
 from rparity.locations import WORKFLOW_ROOT, cache_folder
+from rparity.sides.r_installation import RInstallation
 
 PROGRAMS = Path(__file__).with_name("programs")
 RPARITY = str(Path(sys.executable).with_name("rparity"))
@@ -91,7 +91,7 @@ def _one_rscript_a_table(folder: Path) -> float:
     from benchmarks.programs.port import run
     from benchmarks.programs.simulate import simulate
 
-    r, rng = REnvironment(), np.random.default_rng(1)
+    r, rng = RInstallation(), np.random.default_rng(1)
     code = (
         "files <- commandArgs(TRUE); source(files[1]); write.csv(run(read.csv(files[2])), files[3], row.names = FALSE)"
     )
@@ -107,7 +107,7 @@ def _one_rscript_a_table(folder: Path) -> float:
 def _python_with_pandas2ri() -> tuple[Path, dict[str, str]]:
     """The default R again, with pandas in its Python."""
     prefix = cache_folder() / "benchmark-peer"
-    specs = [*REnvironment().specs, "pandas>=3"]
-    subprocess.run([sys.executable, "-m", "rparity.environment.install", prefix, prefix, *specs], check=True)
-    r = REnvironment(python=str(prefix / "bin" / "python"))
-    return r.interpreter, r.variables() | {"PYTHONDONTWRITEBYTECODE": "1"}
+    specs = [*RInstallation().specs, "pandas>=3"]
+    subprocess.run([sys.executable, "-m", "rparity.sides.conda", prefix, prefix, *specs], check=True)
+    r = RInstallation(python=str(prefix / "bin" / "python"))
+    return r.executable, r.variables() | {"PYTHONDONTWRITEBYTECODE": "1"}

@@ -18,7 +18,7 @@ from rparity.errors import RparityError, choices
 from rparity.pairs.model import Function, Source, file_and_function
 from rparity.pairs.study import Overrides, Study, study_of_file, study_of_programs
 from rparity.report.terminal import pair_text
-from rparity.runs.programs import Programs
+from rparity.sides.roster import Roster
 from rparity.steps.checking import check
 from rparity.story import Case
 from rparity.values.from_python import table_from_python
@@ -36,7 +36,7 @@ _REFERENCE_KEYS = {
     "r_python": "python",
 }
 _lock = threading.Lock()
-_warm: dict[int, Programs] = {}
+_warm: dict[int, Roster] = {}
 
 
 @dataclass(frozen=True, repr=False)
@@ -164,7 +164,7 @@ def _run(
     from rparity.storage.output_folder import OutputFolder, writing_to
 
     with (
-        _programs() as programs,
+        _programs() as roster,
         writing_to(OutputFolder(Path(out)) if out else None) as folder,
         tempfile.TemporaryDirectory(prefix="rparity-") as scratch,
     ):
@@ -173,7 +173,7 @@ def _run(
         if folder:
             folder.begin()
         checked = check(
-            [study], study.reproduce(), programs, Path(scratch), folder, Path(record) if record else None, shrink=shrink
+            [study], study.reproduce(), roster, Path(scratch), folder, Path(record) if record else None, shrink=shrink
         )
         if checked.run.error:
             raise RparityError(checked.run.error)
@@ -185,24 +185,24 @@ def _run(
 
 
 @contextmanager
-def _programs() -> Iterator[Programs]:
+def _programs() -> Iterator[Roster]:
     # By process, since a fork must not speak to its parent's workers.
     with _lock:
         process = os.getpid()
-        if process not in _warm or _warm[process].first_workers.is_closed:
-            _warm[process] = Programs(share_search_path=True)
-        programs = _warm[process]
-        programs.drop_changed()
+        if process not in _warm or _warm[process].launcher.is_closed:
+            _warm[process] = Roster(share_search_path=True)
+        roster = _warm[process]
+        roster.drop_changed()
         try:
-            yield programs
+            yield roster
         finally:
-            programs.put_aside()
+            roster.put_aside()
 
 
 @atexit.register
 def _close() -> None:
-    if programs := _warm.pop(os.getpid(), None):
-        programs.close()
+    if roster := _warm.pop(os.getpid(), None):
+        roster.close()
 
 
 def _named(items: Mapping[str, Any], name: str, noun: str) -> Any:

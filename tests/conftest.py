@@ -94,7 +94,8 @@ def r_file(tmp_path_factory):
     folder, numbers = tmp_path_factory.mktemp("r"), count()
 
     def write(code):
-        path = folder / f"ref{next(numbers)}.R"
+        path = folder / str(next(numbers)) / "ref.R"
+        path.parent.mkdir()
         path.write_text(textwrap.dedent(code).lstrip("\n"), encoding="utf-8")
         return path
 

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from rparity.environment.r_environment import REnvironment
+from rparity.sides.r_installation import RInstallation
 
 LINT = (
     "found <- unlist(lapply(commandArgs(TRUE), lintr::lint), FALSE); for (x in found) print(x); "
@@ -12,5 +12,5 @@ LINT = (
 
 if __name__ == "__main__":
     files = subprocess.run(["git", "ls-files", "*.R"], capture_output=True, text=True, check=True).stdout.splitlines()
-    r = REnvironment(packages=("lintr",))
+    r = RInstallation(packages=("lintr",))
     sys.exit(subprocess.run([*r.rscript(), "-e", LINT, *files], env=r.variables()).returncode)

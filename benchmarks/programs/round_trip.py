@@ -26,15 +26,15 @@ def by_pandas2ri() -> Callable[[pd.DataFrame], pd.DataFrame]:
 
 def by_rparity() -> Callable[[pd.DataFrame], pd.DataFrame]:
     from rparity.pairs.study import Overrides, study_of_programs
-    from rparity.runs.programs import Programs
-    from rparity.runs.sides import r_parameters
+    from rparity.sides.roster import Roster
+    from rparity.steps.outcomes import r_parameters
     from rparity.values.from_python import table_from_python
     from rparity.values.to_python import to_frame
     from rparity.values.wire import decode, encode_table
     from rparity.worker.protocol import Task
 
     reference = {"file": Path(__file__).with_name("identity.R")}
-    program = Programs().reference(study_of_programs(reference, {"file": __file__}, Overrides()).pair)
+    program = Roster().reference(study_of_programs(reference, {"file": __file__}, Overrides()))
 
     def round_trip(frame: pd.DataFrame) -> pd.DataFrame:
         (outcome,) = program.run([Task(encode_table(table_from_python(frame)), r_parameters("{}"), 1)])

@@ -17,6 +17,7 @@ from rparity.baselines.format import DATA_KEYS, FORMAT, MANIFEST, checksum_of, f
 from rparity.data.dataset import Dataset
 from rparity.errors import RparityError, listed
 from rparity.pairs.study import Study
+from rparity.sides.roster import r_of
 from rparity.storage.files import unpack_items
 from rparity.storage.fingerprints import ABSENT, digest, signature
 from rparity.values.wire import decode, encode_table
@@ -100,7 +101,7 @@ class Baseline:
 
     def _version_changes(self) -> list[str]:
         """Without R, the versions in force are those that the pair or rparity's own pins ask for."""
-        environment = self._study.pair.reference.environment
+        environment = r_of(self._study.pair)
         if environment.python or (self.manifest["own_r"] and not environment.version):
             wanted = dict(package.lower().partition("=")[::2] for package in environment.packages)
         else:

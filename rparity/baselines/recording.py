@@ -24,7 +24,7 @@ from rparity.comparison.trial import Trial
 from rparity.errors import RparityError, counted, listed
 from rparity.pairs.study import Study
 from rparity.report.words import movement_line
-from rparity.runs.usage import Usage
+from rparity.sides.usage import Usage
 from rparity.storage.files import locked_folder, pack_items, write_bytes
 from rparity.storage.fingerprints import digest, edited_since, project_files
 from rparity.verdict.movement import movement_between

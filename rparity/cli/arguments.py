@@ -116,6 +116,8 @@ def _add_study_options(parser: argparse.ArgumentParser, out: Path | None) -> Non
     running.add_argument(
         "--memory-gb", type=float, metavar="GB", help="for one side (default: a quarter of the machine's)"
     )
+    running.add_argument("--python", metavar="PATH")
+    _add_list(running, "--writable", "DIR", "let the programs really write in this folder")
     running.add_argument("--cores", type=_at_least(1), metavar="N", help="(default: all)")
 
 

@@ -5,32 +5,33 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from rparity.environment.r_environment import REnvironment
-from rparity.runs.first_workers import FirstWorkers
+from rparity.sides.interpreter import PortPython
+from rparity.sides.launcher import Launcher
+from rparity.sides.r_installation import RInstallation
 from rparity.storage.output_folder import OutputFolder, writing_to
 
 
 def execute(arguments: Namespace) -> int:
     with (
         writing_to(arguments.out and OutputFolder(arguments.out, arguments.data)) as out,
-        closing(FirstWorkers()) as first_workers,
+        closing(Launcher()) as launcher,
     ):
         if out:
             out.begin()
-        _start_early(first_workers, arguments)
+        _start_early(launcher, arguments)
         # Imported while the workers start.
         from rparity.cli.showing import show
         from rparity.cli.studies import command_of, studies_of
-        from rparity.runs.programs import Programs
+        from rparity.sides.roster import Roster
         from rparity.steps.checking import check
 
         target = [word for word in (arguments.reference, arguments.port) if word]
         studies, command = studies_of(arguments, [target]), command_of(arguments, target)
-        with tempfile.TemporaryDirectory(prefix="rparity-") as scratch, Programs(first_workers) as programs:
+        with tempfile.TemporaryDirectory(prefix="rparity-") as scratch, Roster(launcher) as roster:
             checked = check(
                 studies,
                 command,
-                programs,
+                roster,
                 Path(scratch),
                 out,
                 arguments.record,
@@ -40,10 +41,10 @@ def execute(arguments: Namespace) -> int:
     return show(checked.run, checked.examples, checked.recorded, arguments.out)
 
 
-def _start_early(first_workers: FirstWorkers, arguments: Namespace) -> None:
+def _start_early(launcher: Launcher, arguments: Namespace) -> None:
     """Only an R that is installed already, so that a mistyped option is reported before any download."""
     if arguments.port and not (arguments.baseline or arguments.r_version or arguments.r_python):
-        environment = REnvironment(packages=tuple(sorted(arguments.r_package)))
+        environment = RInstallation(packages=tuple(sorted(arguments.r_package)))
         if environment.is_installed:
-            first_workers.start(environment)
-    first_workers.start(None)
+            launcher.first(environment)
+    launcher.first(PortPython())

@@ -14,7 +14,8 @@ from rparity.errors import RparityError
 from rparity.locations import cache_folder
 from rparity.pairs.model import Pair
 from rparity.pairs.study import Overrides, study_of_programs
-from rparity.runs.programs import Programs
+from rparity.sides.interpreter import PortPython
+from rparity.sides.roster import Roster, r_of
 from rparity.steps.checking import available_cores
 from rparity.steps.direct import run_directly
 
@@ -32,14 +33,16 @@ _PROBE = {
 
 def execute(arguments: Namespace) -> int:
     problems: list[str] = []
-    with Programs() as programs, tempfile.TemporaryDirectory(prefix="rparity-") as scratch:
+    with Roster() as roster, tempfile.TemporaryDirectory(prefix="rparity-") as scratch:
         packages = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PYTHON_PACKAGES)
         _section(f"rparity {__version__}", {"Cores": str(available_cores()), "Cache": str(cache_folder())})
-        _section("Python side", {**programs.first_workers.about(None), "Program": sys.executable, "Packages": packages})
+        _section(
+            "Python side", {**roster.launcher.about(PortPython()), "Program": sys.executable, "Packages": packages}
+        )
         for number, version in enumerate(arguments.r_version or [None]):
             (folder := Path(scratch, str(number))).mkdir()
             try:
-                problems += _examine_r(arguments, version, programs, folder)
+                problems += _examine_r(arguments, version, roster, folder)
             except RparityError as error:
                 problems.append(str(error))
     for problem in problems:
@@ -49,25 +52,25 @@ def execute(arguments: Namespace) -> int:
     return 2 if problems else 0
 
 
-def _examine_r(arguments: Namespace, version: str | None, programs: Programs, folder: Path) -> Iterator[str]:
+def _examine_r(arguments: Namespace, version: str | None, roster: Roster, folder: Path) -> Iterator[str]:
     for name, content in _PROBE.items():
         (folder / name).write_text(content, encoding="utf-8")
     chosen = {"version": version, "packages": arguments.r_package, "python": arguments.r_python}
     study = study_of_programs(
         {"file": folder / "probe.R"}, {"file": folder / "probe.py"}, Overrides([folder / "probe.csv"], reference=chosen)
     )
-    environment = study.pair.reference.environment
+    environment = r_of(study.pair)
     if not environment.is_installed:
         _section("R side", {"State": f"not installed yet; the first check installs {', '.join(environment.specs)}"})
         yield from _obstacles_to_installing()
         return
-    about = programs.first_workers.about(environment)
-    record = run_directly(study, programs, folder, 1, for_report=False, shrink=False).results.record
+    about = roster.launcher.about(environment)
+    record = run_directly(study, roster, folder, 1, for_report=False, shrink=False).results.record
     _section(
         "R side",
         {
             **about,
-            "Python": str(environment.interpreter),
+            "Python": str(environment.executable),
             "Packages": _r_packages(study.pair, record.provenance.r, about),
         },
     )

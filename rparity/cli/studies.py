@@ -70,7 +70,19 @@ def _overrides(arguments: Namespace) -> Overrides:
     quantities: dict[str, dict[str, Any]] = {name: {"monte_carlo": True} for name in arguments.monte_carlo}
     for name, kind in _assignments(arguments.invariance, "--invariance QUANTITY=KIND").items():
         quantities.setdefault(name, {})["invariance"] = kind
-    keys = ("seed", "stress", "rtol", "coefficient_names", "only", "ignore", "replay_draws", "timeout", "memory_gb")
+    keys = (
+        "python",
+        "writable",
+        "seed",
+        "stress",
+        "rtol",
+        "coefficient_names",
+        "only",
+        "ignore",
+        "replay_draws",
+        "timeout",
+        "memory_gb",
+    )
     settings = {key: given[key] for key in keys if key in given} | {
         "names": _assignments(arguments.name, "--name R=PYTHON")
     }

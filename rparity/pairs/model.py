@@ -10,8 +10,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, model_validator
 
-from rparity.environment.r_environment import REnvironment
-
 DEFAULT_RTOL = 1e-8
 MAX_DATASETS = 1_000_000
 
@@ -96,10 +94,6 @@ class Reference(_Section):
     def package_names(self) -> list[str]:
         """Without their versions."""
         return [package.partition("=")[0] for package in self.packages]
-
-    @property
-    def environment(self) -> REnvironment:
-        return REnvironment(self.version, tuple(sorted(self.packages)), self.python)
 
 
 class Function(_Section):
@@ -228,6 +222,8 @@ class Pair(_Section):
     timeout: Positive = 60.0
     memory_gb: Positive | None = None
     story: Function | None = None
+    python: str | None = None
+    writable: list[Location] = []
 
     @model_validator(mode="after")
     def _consistent(self) -> Pair:

@@ -15,8 +15,8 @@ from rparity.pipeline.products import Product, products_of, report_of
 from rparity.report.publishing import PairResults, publish, run_record
 from rparity.report.summary import read_summary
 from rparity.report.terminal import run_text
-from rparity.runs.programs import Programs
-from rparity.runs.usage import Usage
+from rparity.sides.roster import Roster
+from rparity.sides.usage import Usage
 from rparity.steps.assessment import compare, record_of
 from rparity.steps.examples import Example, find_examples, with_examples
 from rparity.steps.shards import STEPS, Shards
@@ -44,16 +44,16 @@ def main(plan_file: str, step: str, key: str = "", shard: str = "0") -> int:
     else:
         shards, products = plan.shards(key), products_of(plan, key)
         product = products[step, int(shard)]
-        with Programs() as programs:
+        with Roster() as roster:
             if step in STEPS:
                 usage = {"datasets": shards.make_datasets, "r": shards.run_r, "python": shards.run_port}[step](
-                    int(shard), programs
+                    int(shard), roster
                 )
             elif step == "story":
-                chapters, usage = tell_stories(shards, programs)
+                chapters, usage = tell_stories(shards, roster)
                 write_bytes(product.path, TypeAdapter(list[Chapter]).dump_json(chapters))
             else:
-                also = _compare(shards, products, programs)
+                also = _compare(shards, products, roster)
     product.write_stamp(usage, started_ns, (time.time_ns() - started_ns) / 1e9, also)
     return 0
 
@@ -62,21 +62,21 @@ def usage_by_step(shards: Shards, products: _Products) -> dict[str, Usage]:
     return {step: Usage.merged(products[step, shard].usage() for shard in range(len(shards.ranges))) for step in STEPS}
 
 
-def _compare(shards: Shards, products: _Products, programs: Programs) -> tuple[Path, ...]:
+def _compare(shards: Shards, products: _Products, roster: Roster) -> tuple[Path, ...]:
     values = shards.folder / "values.parquet"
     comparison = compare(shards, shards.all_trials(), values)
     record = record_of(shards, comparison, usage_by_step(shards, products))
-    record, _ = with_examples(record, _examples(shards, comparison, record, products["examples", 0], programs))
+    record, _ = with_examples(record, _examples(shards, comparison, record, products["examples", 0], roster))
     write_bytes(products["record", 0].path, TypeAdapter(PairRecord).dump_json(record))
     return values, products["examples", 0].path
 
 
 def _examples(
-    shards: Shards, comparison: Comparison, record: PairRecord, product: Product, programs: Programs
+    shards: Shards, comparison: Comparison, record: PairRecord, product: Product, roster: Roster
 ) -> dict[str, Example]:
     """Searched for once after the programs have run. A changed tolerance alone must not run them again."""
     if not product.path.exists():
-        found = find_examples(shards, comparison, record, programs)
+        found = find_examples(shards, comparison, record, roster)
         write_items(product.path, ((name, asdict(example.minimal), example.content) for name, example in found.items()))
         product.write_stamp(Usage(), 0, 0.0)
     return _read_examples(product)

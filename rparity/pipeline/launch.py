@@ -10,11 +10,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from rparity.environment.tether import tethered
 from rparity.errors import RparityError
 from rparity.locations import WORKFLOW_ROOT, absolute_python_path
 from rparity.pipeline.plan import Plan
 from rparity.pipeline.products import report_of
+from rparity.sides.roster import r_of
+from rparity.worker.unix import tethered
 
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(")
 
@@ -24,7 +25,7 @@ def prepare(plan: Plan) -> None:
     plan.output.begin()
     for study in plan.studies:
         if study.runs_r:
-            study.pair.reference.environment.install()
+            r_of(study.pair).install()
 
 
 def launch(plan: Plan, cores: int, profile: str | None, options: Sequence[str]) -> bool:

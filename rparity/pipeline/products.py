@@ -15,10 +15,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rparity.environment.r_environment import LOCALE_VARIABLES
 from rparity.pipeline.plan import Plan
-from rparity.runs.making import is_read_by_r
-from rparity.runs.usage import Usage
+from rparity.sides.r_installation import LOCALE_VARIABLES
+from rparity.sides.roster import r_of
+from rparity.sides.usage import Usage
+from rparity.steps.making import is_read_by_r
 from rparity.steps.shards import STEPS
 from rparity.storage.files import write_bytes
 from rparity.storage.fingerprints import digest, edited_since, harness_signature, installed_signature, signature
@@ -73,7 +74,7 @@ def products_of(plan: Plan, key: str) -> dict[tuple[str, int], Product]:
     def settings(*keys: str) -> list[Any]:
         return [pair.model_dump(include=set(keys), mode="json")]
 
-    environment = pair.reference.environment
+    environment = r_of(pair)
     of_own_r = [environment.python, *map(plan.variables.get, OF_OWN_R)]
     r = [of_own_r if environment.python else environment.specs, *map(plan.variables.get, OF_R)]
     python = [sys.prefix, sys.version, *map(plan.variables.get, OF_PYTHON)]

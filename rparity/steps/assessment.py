@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rparity.comparison.record import PairRecord, Provenance, QuantityRecord, worst_verdict
 from rparity.comparison.trial import Trial
-from rparity.runs.usage import Usage
+from rparity.sides.usage import Usage
 from rparity.steps.shards import Shards
 from rparity.storage.fingerprints import ABSENT, project_files
 from rparity.verdict.comparison import Comparison

@@ -12,8 +12,8 @@ from rparity.errors import RparityError
 from rparity.locations import cache_folder
 from rparity.pairs.study import Study
 from rparity.report.publishing import publish, run_record
-from rparity.runs.programs import Programs
-from rparity.runs.usage import Usage
+from rparity.sides.roster import Roster
+from rparity.sides.usage import Usage
 from rparity.steps.direct import run_directly
 from rparity.steps.shards import Shards
 from rparity.storage.files import write_bytes
@@ -36,7 +36,7 @@ def available_cores() -> int:
 def check(
     studies: Sequence[Study],
     command: str,
-    programs: Programs,
+    roster: Roster,
     scratch: Path,
     out: OutputFolder | None,
     record: Path | None,
@@ -49,7 +49,7 @@ def check(
         started = time.perf_counter()
         (folder := scratch / str(number)).mkdir()
         finished.append(
-            run_directly(study, programs, folder, cores or available_cores(), bool(out or study.variant), shrink)
+            run_directly(study, roster, folder, cores or available_cores(), bool(out or study.variant), shrink)
         )
         seconds[study.name] = round(time.perf_counter() - started, 3)
     results = [done.results for done in finished]

@@ -10,8 +10,8 @@ from rparity.comparison.trial import Trial
 from rparity.data.dataset import Dataset
 from rparity.diagnosis.shrinking import Target, shrink
 from rparity.pairs.study import Study
-from rparity.runs.programs import Programs
-from rparity.runs.sides import port_task, r_task
+from rparity.sides.roster import Roster
+from rparity.steps.outcomes import port_task, r_task
 from rparity.steps.shards import Shards
 from rparity.storage.files import file_name_for
 from rparity.storage.fingerprints import digest
@@ -29,7 +29,7 @@ class Example:
     content: bytes
 
 
-def find_examples(shards: Shards, comparison: Comparison, record: PairRecord, programs: Programs) -> dict[str, Example]:
+def find_examples(shards: Shards, comparison: Comparison, record: PairRecord, roster: Roster) -> dict[str, Example]:
     study = shards.study
     # A smaller table cannot mend a name, and would give R other random numbers.
     failing = [
@@ -45,7 +45,7 @@ def find_examples(shards: Shards, comparison: Comparison, record: PairRecord, pr
     # The worst data set is the most telling, where a barely failing one would shrink to a borderline case.
     wanted = {tally.failures.worst[0].dataset for _, tally in failing}
     originals = {trial.dataset.name: trial for trial in shards.all_trials() if trial.dataset.name in wanted}
-    run = partial(_run, study, programs)
+    run = partial(_run, study, roster)
     examples = {}
     for quantity, tally in failing:
         target = Target(quantity.name, tally.rule, quantity.cause, comparison.aligner)
@@ -79,11 +79,10 @@ def with_examples(record: PairRecord, examples: dict[str, Example]) -> tuple[Pai
     return replace(record, quantities=quantities), {example.minimal.file: example.content for example in shown.values()}
 
 
-def _run(study: Study, programs: Programs, datasets: list[Dataset]) -> list[Trial]:
-    pair = study.pair
-    r = programs.reference(pair).run_unaudited([task for data in datasets if (task := r_task(data))])
+def _run(study: Study, roster: Roster, datasets: list[Dataset]) -> list[Trial]:
+    r = roster.reference(study).run_unaudited([task for data in datasets if (task := r_task(data))])
     tasks = [task for data, outcome in zip(datasets, r, strict=True) if (task := port_task(data, outcome))]
-    return list(map(Trial, datasets, r, programs.python(pair, "port", pair.port).run_unaudited(tasks)))
+    return list(map(Trial, datasets, r, roster.port(study).run_unaudited(tasks)))
 
 
 def _command(study: Study, dataset: Dataset) -> str:

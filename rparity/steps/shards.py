@@ -12,11 +12,10 @@ from rparity.comparison.trial import Trial
 from rparity.data.dataset import Dataset
 from rparity.data.slots import chosen, shards_of, slots_of
 from rparity.pairs.study import Study
-from rparity.runs.making import make_datasets, maker_of
-from rparity.runs.program import Program
-from rparity.runs.programs import Programs
-from rparity.runs.sides import run_port, run_reference
-from rparity.runs.usage import Usage
+from rparity.sides.roster import Roster
+from rparity.sides.usage import Usage
+from rparity.steps.making import make_datasets, maker_of
+from rparity.steps.outcomes import run_port, run_reference
 from rparity.storage.files import read_items, write_items
 from rparity.worker.protocol import Outcome
 
@@ -45,37 +44,37 @@ class Shards:
     def path(self, step: str, shard: int) -> Path:
         return self.folder / f"{step}-{shard}.bin"
 
-    def make_datasets(self, shard: int, programs: Programs) -> Usage:
+    def make_datasets(self, shard: int, roster: Roster) -> Usage:
         part = self.ranges[shard]
         if self.baseline:
             write_items(self.path("datasets", shard), (data for data, _ in self.stored(shard)))
             return Usage()
         slots = self._slots[part.start : part.stop]
-        reusable = self._write("datasets", shard, make_datasets(self.study, programs, slots))
+        reusable = self._write("datasets", shard, make_datasets(self.study, roster, slots))
         sources = {slot.group: slot.source for slot in slots}.values()
-        makers = [_usage(maker, {}) for source in sources if (maker := maker_of(self.study, programs, source))]
+        makers = [maker.usage() for source in sources if (maker := maker_of(self.study, roster, source))]
         files = [source.file or (source.simulate and source.simulate.file) for source in sources]
         return replace(
             Usage.merged([*makers, Usage([str(file) for file in files if file])]), facts={}, reusable=reusable
         )
 
-    def run_r(self, shard: int, programs: Programs) -> Usage:
+    def run_r(self, shard: int, roster: Roster) -> Usage:
         pair = self.study.pair
         if self.baseline and not self.study.rerun_r:
             write_items(self.path("r", shard), (outcome for _, outcome in self.stored(shard)))
             return Usage([str(pair.reference.file)], facts=self.baseline.manifest["r"])
-        program = programs.reference(pair)
+        program = roster.reference(self.study)
         reusable = self._write("r", shard, run_reference(pair, program, self.datasets(shard)))
-        used = _usage(program, programs.first_workers.about(pair.reference.environment))
+        used = program.usage()
         return Usage.merged([used, Usage([str(pair.reference.file)], reusable=reusable)])
 
-    def run_port(self, shard: int, programs: Programs) -> Usage:
+    def run_port(self, shard: int, roster: Roster) -> Usage:
         pair = self.study.pair
-        program = programs.python(pair, "port", pair.port)
+        program = roster.port(self.study)
         reusable = self._write(
             "python", shard, run_port(pair, program, self.datasets(shard), self.outcomes("r", shard))
         )
-        used = _usage(program, {} if pair.port.in_memory else programs.first_workers.about(None))
+        used = program.usage()
         return Usage.merged([used, Usage([str(pair.port.file)] if pair.port.file else [], reusable=reusable)])
 
     def datasets(self, shard: int) -> Iterator[Dataset]:
@@ -114,8 +113,3 @@ class Shards:
         return not faulty or all(
             faulty[at] == "error" and data.is_stress for at, data in enumerate(self.datasets(shard)) if at in faulty
         )
-
-
-def _usage(program: Program, about: dict[str, str]) -> Usage:
-    used = program.touched()
-    return Usage(list(used.own_files), list(used.installed_files), dict(used.versions) | about)

@@ -3,8 +3,8 @@
 from pydantic import TypeAdapter
 
 from rparity.comparison.trial import Trial
-from rparity.runs.programs import Programs
-from rparity.runs.usage import Usage
+from rparity.sides.roster import Roster
+from rparity.sides.usage import Usage
 from rparity.steps.shards import Shards
 from rparity.stories.chapters import Chapter
 from rparity.worker.protocol import Task
@@ -12,11 +12,11 @@ from rparity.worker.protocol import Task
 _MOST_CASES = 12
 
 
-def tell_stories(shards: Shards, programs: Programs) -> tuple[list[Chapter], Usage]:
+def tell_stories(shards: Shards, roster: Roster) -> tuple[list[Chapter], Usage]:
     pair = shards.study.pair
     if pair.story is None:
         return [], Usage()
-    program = programs.python(pair, "story", pair.story)
+    program = roster.python(shards.study, "story", pair.story)
     chapters = []
     for trial in shown_trials(shards):
         dataset = trial.dataset
@@ -27,7 +27,7 @@ def tell_stories(shards: Shards, programs: Programs) -> tuple[list[Chapter], Usa
             chapters.append(TypeAdapter(Chapter).validate_json(outcome.result))
         elif outcome.fault:
             chapters.append(Chapter(dataset.name, fault=" at ".join(filter(None, outcome.fault[1:]))))
-    used = program.touched()
+    used = program.usage()
     return chapters, Usage(
         [*used.own_files, str(pair.story.file)], list(used.installed_files), reusable=not any(c.fault for c in chapters)
     )

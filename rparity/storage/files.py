@@ -1,6 +1,5 @@
 """Atomic files, and streams of data sets and outcomes. MessagePack holds only data, so reading runs no code."""
 
-import fcntl
 import hashlib
 import os
 import re
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import msgpack
+
+from rparity.worker import unix
 
 
 @contextmanager
@@ -62,9 +63,9 @@ def file_name_for(name: str) -> str:
 @contextmanager
 def locked_folder(folder: Path) -> Iterator[None]:
     """Waits for any other holder. The lock is on the folder itself, so it leaves no file behind."""
-    descriptor = os.open(folder, os.O_RDONLY)
+    unlock = unix.lock(folder, wait=True)
+    assert unlock
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
-        os.close(descriptor)
+        unlock()

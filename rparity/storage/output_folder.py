@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
-import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rparity.errors import RparityError, explained
 from rparity.storage.files import replacing, write_bytes
 from rparity.storage.fingerprints import digest, signature
+from rparity.worker import unix
 
 SUMMARY_FORMAT = 1
 # The files that give a verdict come first: they are the first to go, and the last to be written.
@@ -29,34 +28,24 @@ class OutputFolder:
         self.path = path
         self.state = path / ".rparity"
         self._ledger = self.state / "written.json"
-        self._lock: int | None = None
+        self._unlock: Callable[[], None] | None = None
 
     def lock(self) -> None:
         """Held until `unlock`, or until this process ends, however it ends."""
         if self.path.exists() and not self.path.is_dir():
             raise RparityError(f"--out names {self.path}, which is a file. Name a folder.")
         (self.state / "previous").mkdir(parents=True, exist_ok=True)
-        lock = os.open(self.state / "lock", os.O_CREAT | os.O_RDWR, 0o666)
         deadline = time.monotonic() + _WAIT_SECONDS
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    os.close(lock)
-                    raise RparityError(
-                        f"Another run is writing to {self.path}. Wait for it, or choose another --out."
-                    ) from None
-                time.sleep(0.05)
-        self._lock = lock
+        while not (unlock := unix.lock(self.state / "lock", wait=False)):
+            if time.monotonic() > deadline:
+                raise RparityError(f"Another run is writing to {self.path}. Wait for it, or choose another --out.")
+            time.sleep(0.05)
+        self._unlock = unlock
 
     def unlock(self) -> None:
-        if self._lock is not None:
-            # Explicitly, since a fork may share the descriptor.
-            fcntl.flock(self._lock, fcntl.LOCK_UN)
-            os.close(self._lock)
-            self._lock = None
+        if self._unlock:
+            self._unlock()
+            self._unlock = None
 
     def begin(self) -> None:
         """Move the last results to .rparity/previous, so that they cannot be mistaken for this run's."""

@@ -1,5 +1,5 @@
-"""What runs inside the worker processes.
+"""What runs inside a side's processes.
 
-`protocol`, `node`, `start` and `r_runtime` also run under the Python that belongs to R, so they import only the
-standard library and rpy2.
+rparity is not installed there. R's Python (3.9 or later) has only rpy2, and the port's (3.10 or later) only NumPy and
+pandas, so nothing here imports any other package.
 """

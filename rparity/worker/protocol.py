@@ -8,6 +8,8 @@ import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from rparity.worker import unix
+
 BATCH_BYTES = 32 << 20
 MAX_WARNINGS = 10
 MAX_MESSAGE_CHARACTERS = 2000
@@ -20,6 +22,30 @@ class Fault(NamedTuple):
     kind: str
     message: str
     location: str = ""
+
+
+class Program(NamedTuple):
+    """What a worker is to load, in either language. Its `role` is reference, script, reader, port, simulator or story.
+
+    The function comes from a `file`, from an installed `module` or R package, or `pickled`. A worker is given the paths
+    inside its workspace, where the folder `project` has become `copy`.
+    """
+
+    role: str
+    folder: str
+    function: str = ""
+    file: str = ""
+    module: str = ""
+    pickled: bytes = b""
+    packages: Sequence[str] = ()
+    inputs: Sequence[tuple[str, str]] = ()
+    outputs: Sequence[str] = ()
+    names: Sequence[tuple[str, str]] = ()
+    search_path: Sequence[str] = ()
+    watch_seeds: bool = False
+    record_draws: bool = False
+    project: str = ""
+    copy: str = ""
 
 
 class Task(NamedTuple):
@@ -55,16 +81,15 @@ class Touched(NamedTuple):
     installed_files: Sequence[str] = ()
     imports: Sequence[str] = ()
     versions: Sequence[tuple[str, str]] = ()
-    written_files: Sequence[str] = ()
 
 
-def send(channel: socket.socket, message: Any, descriptors: Sequence[int] = ()) -> None:
+def send(channel: socket.socket, message: Any, ends: unix.Ends | None = None) -> None:
     # Written to a file, pickle passes a large table on as it is, where dumps() would copy it.
     chunks = _Chunks()
     pickle.dump(message, chunks, protocol=4)
     chunks[0] = _LENGTH.pack(sum(map(len, chunks))) + chunks[0]
-    if descriptors:
-        socket.send_fds(channel, chunks, descriptors)
+    if ends:
+        unix.send_with(channel, chunks, ends)
     else:
         for chunk in chunks:
             channel.sendall(chunk)
@@ -75,17 +100,16 @@ class _Chunks(list):
 
 
 class Inbox:
-    """Whole messages from a stream socket."""
+    """Whole messages from a stream socket. `ends` are those that came with the latest, for a new worker."""
 
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
-        self.descriptors: list[int] = []
+        self.ends: unix.Ends | None = None
 
     def read(self) -> list[Any]:
         """Wait for a message, and return it with any others that have begun to arrive."""
         try:
-            received, descriptors, _, _ = socket.recv_fds(self._channel, 1 << 17, 2)
-            self.descriptors += descriptors
+            received, self.ends = unix.receive(self._channel, 1 << 17)
             messages: list[Any] = []
             at = 0
             while at < len(received) or not messages:

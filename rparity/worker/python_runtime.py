@@ -4,7 +4,6 @@ import faulthandler
 import gc
 import inspect
 import json
-import os
 import platform
 import random
 import sys
@@ -22,10 +21,10 @@ from rparity.values.to_python import to_frame
 from rparity.values.tree import UnsupportedValueError
 from rparity.values.wire import decode, encode, encode_table
 from rparity.worker.own_seeds import OwnSeeds
-from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault, Outcome, Task, Touched
+from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault, Outcome, Program, Task, Touched
 from rparity.worker.python_state import Snapshot
 from rparity.worker.replay import DrawsDiverged, ReplayGenerator
-from rparity.worker.user_code import UsedFiles, import_quietly, is_own_file, load_function, own_modules
+from rparity.worker.user_code import UsedFiles, enter_workspace, import_quietly, is_own_file, load_function, own_modules
 
 
 class _Stop(BaseException):
@@ -60,16 +59,16 @@ class PythonRuntime:
         sys.dont_write_bytecode = True
         faulthandler.enable()
 
-    def load(self, description: dict[str, Any]) -> Fault | None:
-        self._compute = {"port": self._port, "simulator": self._simulator, "story": self._story}[description["kind"]]
+    def load(self, program: Program) -> Outcome:
+        self._compute = {"port": self._port, "simulator": self._simulator, "story": self._story}[program.role]
         self._files = UsedFiles()
         _seed_global_generators(1)
-        outcome = self._guarded(self._load, description)
+        outcome = self._guarded(self._load, program)
         warnings.resetwarnings()
         warnings.simplefilter("always")
         warnings.showwarning = self._note_warning
         self._remember_state()
-        return outcome.fault
+        return outcome
 
     def preload(self, modules: list[str]) -> None:
         import_quietly(modules)
@@ -97,14 +96,11 @@ class PythonRuntime:
         blas = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
         return {"Python": platform.python_version(), "BLAS": f"{blas['name']} {blas.get('version', '')}".strip()}
 
-    def _load(self, description: dict[str, Any]) -> Outcome:
-        if description["watch_seeds"]:
+    def _load(self, program: Program) -> Outcome:
+        if program.watch_seeds:
             self._own_seeds = OwnSeeds()
-        if self._function is None:
-            path = Path(description["file"])
-            os.chdir(path.parent)
-            sys.path += [entry for entry in description["search_path"] if entry not in sys.path]
-            self._function = load_function(path, description["function"])
+        enter_workspace(program)
+        self._function = self._function or load_function(program)
         self._takes_rng = "rng" in inspect.signature(self._function).parameters
         return Outcome()
 

@@ -45,8 +45,8 @@ class RRuntime:
         self._run_task = self._glue["run_task"]
         gc.freeze()
 
-    def load(self, description: bytes) -> Fault | None:
-        return self._call(self._glue["load_program"], description)[0].fault
+    def load(self, description: bytes) -> Outcome:
+        return self._call(self._glue["load_program"], description)[0]
 
     def preload(self, namespaces: list[str]) -> None:
         self._glue["preload"](self._r.StrSexpVector(namespaces))

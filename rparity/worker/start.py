@@ -1,28 +1,30 @@
-"""Start a worker: `python start.py r|python SOCKET SCRATCH`.
+"""Start a worker: `python start.py r|python SCRATCH CHANNEL`. Only a first worker is given the scratch folder.
 
-The interpreter may be R's, where rparity is not installed. So the package is loaded by its path, which keeps the
-harness's other packages off that interpreter's search path.
+rparity is not installed in this interpreter. So the package is loaded by its path, which keeps the harness's other
+packages off the search path.
 """
 
 import importlib.util
-import os
-import socket
 import sys
 from pathlib import Path
 
 
-def main(side: str, descriptor: str, scratch: str) -> None:
+def main(language: str, scratch: str, descriptor: str) -> None:
     package = Path(__file__).resolve().parents[1]
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != package / "worker"]
+    least = (3, 9) if language == "r" else (3, 10)
+    if sys.version_info < least:
+        sys.exit("Python {}.{} or later is needed, and this is {}.{}".format(*least, *sys.version_info))
     spec = importlib.util.spec_from_file_location("rparity", package / "__init__.py")
     assert spec and spec.loader
     sys.modules["rparity"] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
 
-    from rparity.worker.node import Runtime, serve_first
+    from rparity.worker.node import Node, Runtime
+    from rparity.worker.unix import channel_of
 
     def make_runtime() -> Runtime:
-        if side == "r":
+        if language == "r":
             from rparity.worker.r_runtime import RRuntime
 
             return RRuntime()
@@ -30,8 +32,8 @@ def main(side: str, descriptor: str, scratch: str) -> None:
 
         return PythonRuntime()
 
-    os.set_inheritable(int(descriptor), False)
-    serve_first(socket.socket(fileno=int(descriptor)), make_runtime, scratch)
+    node, channel = Node(make_runtime), channel_of(descriptor)
+    node.serve_as_first(channel, scratch) if scratch else node.serve(channel)
 
 
 if __name__ == "__main__":

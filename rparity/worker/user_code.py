@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import inspect
 import os
+import pickle
 import re
 import sys
 import sysconfig
@@ -15,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from rparity.errors import listed
-from rparity.worker.protocol import Touched
+from rparity.worker.protocol import Program, Touched
 
 _STANDARD = f"{sysconfig.get_path('stdlib')}{os.sep}"
 _NOT_THE_USERS = (
@@ -29,7 +30,31 @@ def is_own_file(path: str) -> bool:
     return not (path.startswith(_NOT_THE_USERS) or "/site-packages/" in path or "/dist-packages/" in path)
 
 
-def load_function(path: Path, name: str) -> Callable:
+def enter_workspace(program: Program) -> None:
+    """Where the kernel does not put the copy in the project's place, imports and `os.chdir` are led to it."""
+
+    def inside(path: Any) -> Any:
+        is_named = isinstance(path, str | os.PathLike) and Path(path).is_relative_to(program.project)
+        # An environment inside the project stays where it is.
+        is_moved = is_named and is_own_file(f"{path}/") and not Path(path).is_relative_to(program.copy)
+        return str(Path(program.copy, Path(path).relative_to(program.project))) if is_moved else path
+
+    os.chdir(program.folder)
+    sys.path += [entry for entry in program.search_path if entry not in sys.path]
+    if program.copy:
+        sys.path[:] = map(inside, sys.path)
+        change_folder = os.chdir
+        os.chdir = lambda path: change_folder(inside(path))
+    importlib.invalidate_caches()
+
+
+def load_function(program: Program) -> Callable:
+    if program.pickled:
+        return pickle.loads(program.pickled)
+    return _from_file(Path(program.file), program.function)
+
+
+def _from_file(path: Path, name: str) -> Callable:
     """Import `path` as Python would from its own folder, or as part of the package that it lies in."""
     root, parts = path.parent, [path.stem]
     while (root / "__init__.py").exists() and root.name.isidentifier():
@@ -88,7 +113,7 @@ class UsedFiles:
         files = {file for _, _, file in modules} | {file for file in self._read if _is_data(file)}
         files |= {
             named for file in files if file.endswith(".py") and is_own_file(file) for named in _files_named_in(file)
-        }
+        } - self._written
         versions = [
             (name, vars(module).get("__version__"))
             for name, module, file in modules
@@ -97,7 +122,6 @@ class UsedFiles:
         return Touched(
             own_files=[file for file in files if is_own_file(file)],
             installed_files=[file for file in files if "-packages/" in file],
-            written_files=list(self._written),
             imports=[name for name, _, _ in modules if name not in self._modules_before],
             versions=[(name, version) for name, version in versions if isinstance(version, str) and name[0] != "_"],
         )
@@ -110,9 +134,13 @@ class UsedFiles:
         ):
             self._read.add(f"{Path(arguments[0]).absolute()} listed as ")
         elif event == "open" and not isinstance(arguments[0], int):
-            register = self._written if arguments[2] & (os.O_WRONLY | os.O_RDWR) else self._read
             with contextlib.suppress(OSError):
-                register.add(str(Path(os.fsdecode(arguments[0])).absolute()))
+                path, flags = str(Path(os.fsdecode(arguments[0])).absolute()), arguments[2]
+                # What is read only after it was written anew is the program's own output.
+                if flags & os.O_TRUNC:
+                    self._written.add(path)
+                elif path not in self._written and not flags & os.O_WRONLY:
+                    self._read.add(path)
 
 
 def _is_called_by_user() -> bool:
@@ -141,4 +169,4 @@ def _files_named_in(source: str) -> list[str]:
 
 
 def _is_data(path: str) -> bool:
-    return "/__pycache__/" not in path and "/rparity-worker-" not in path
+    return "/__pycache__/" not in path

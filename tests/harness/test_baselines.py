@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -83,9 +84,15 @@ def test_a_new_file_that_r_would_source_makes_it_stale(spread, finder):
 
 
 def test_a_program_edited_while_it_runs_is_not_recorded(spread):
-    spread.edit("ref.R", "run <-", "system('sleep 0.05; echo >> ref.R')\nrun <-")
-    with pytest.raises(rparity.RparityError, match="changed during the run"):
-        rparity.run_pair(spread.folder, record=spread.folder / "base")
+    spread.write({"signals/.keep": ""}).edit("pair.yaml", "name:", "writable: [signals]\nname:")
+    wait = "file.create('signals/loaded'); while (!file.exists('signals/edited')) Sys.sleep(0.01)"
+    spread.edit("ref.R", "run <-", f"{wait}\nrun <-")
+    process = spread.start("rparity check . --record base")
+    while process.poll() is None and not (spread.folder / "signals/loaded").exists():
+        time.sleep(0.01)
+    spread.edit("ref.R", "run <-", "\nrun <-")
+    spread.write({"signals/edited": ""})
+    assert "ref.R, " in process.communicate()[0].partition("Nothing was recorded")[2].partition("during the run")[0]
 
 
 def test_recording_touches_no_file_of_the_users(spread):

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from rparity.environment.r_environment import REnvironment
+from rparity.sides.r_installation import RInstallation
 
 CHECK = "rparity check ref.R port.py --data data.csv"
 
@@ -81,11 +81,11 @@ def test_a_port_inside_a_package_keeps_its_relative_imports(spread):
 
 
 def test_the_users_own_r(spread):
-    own = REnvironment(packages=("loo",))
+    own = RInstallation(packages=("loo",))
     own.install()
     spread.edit("ref.R", "run <-", "library(loo)\nrun <-")
     assert "--r-package loo" in spread.run(CHECK, status=2)
-    spread.run(f"{CHECK} --r-python {shlex.quote(str(own.interpreter))}")
+    spread.run(f"{CHECK} --r-python {shlex.quote(str(own.executable))}")
 
 
 def test_versions_side_by_side_show_a_real_change(spread):
@@ -114,7 +114,7 @@ def test_diff_sees_both_sides_move_together(spread):
 
 
 def test_doctor_shows_what_is_in_use_and_what_to_mend(project):
-    REnvironment().install()
+    RInstallation().install()
     output = project.run("rparity doctor")
     assert all(word in output for word in ("4.5.3", "BLAS", "Collation", "No problems found"))
     assert "pip install rpy2" in project.run(f"rparity doctor --r-python {shlex.quote(sys.executable)}", status=2)

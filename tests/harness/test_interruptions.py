@@ -19,7 +19,7 @@ def marked(project):
     """Gives all processes of later runs a mark, and returns a function that lists those still alive."""
     project.variables["TEST_MARK"] = mark = uuid.uuid4().hex
     return lambda: [
-        p for p in psutil.process_iter(["environ", "status"]) if (p.info["environ"] or {}).get("TEST_MARK") == mark
+        p for p in psutil.process_iter(["environ", "name"]) if (p.info["environ"] or {}).get("TEST_MARK") == mark
     ]
 
 
@@ -31,24 +31,32 @@ def wait_until(condition, seconds=60):
 
 
 def hang(project):
-    project.edit("ref.R", "list(mean", "{ file.create('started'); system('sleep 600 &'); repeat {} } #")
+    project.edit("ref.R", "list(mean", "{ system('sleep 600 &'); repeat {} } #")
+
+
+def wait_for_hang(alive):
+    wait_until(lambda: any(process.info["name"] == "sleep" for process in alive()))
 
 
 @pytest.mark.parametrize("command", [CHECK, RUN])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_nothing_behind(spread, command, stop):
     alive = marked(spread)
+    (scratch := spread.folder.parent / "tmp").mkdir()
+    spread.variables["TMPDIR"] = str(scratch)
     spread.run(CHECK)
     earlier = (spread.folder / "out" / "report.html").read_bytes()
     hang(spread)
     # A shell that runs tests in the background has them ignore Ctrl-C.
     process = spread.start(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    wait_until((spread.folder / "started").exists)
+    wait_for_hang(alive)
     process.send_signal(stop)
     output = process.communicate(timeout=40)[0]
     wait_until(lambda: not alive(), seconds=10)
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     assert "Traceback" not in output
+    # Snakemake's jobs are killed outright, and then their first workers tidy up.
+    assert not list(scratch.glob("rparity-workers-*"))
     assert spread.summary()["verdict"] == "error"
     assert not (spread.folder / "out" / "report.html").exists()
     assert (spread.folder / "out/.rparity/previous/report.html").read_bytes() == earlier
@@ -79,10 +87,11 @@ def test_runs_killed_at_random_moments_resume_and_never_damage_a_baseline(spread
 
 
 def test_a_second_run_into_the_same_folder_is_refused(spread):
+    alive = marked(spread)
     hang(spread)
     first = spread.start(CHECK)
     try:
-        wait_until((spread.folder / "started").exists)
+        wait_for_hang(alive)
         assert "Another run is writing" in spread.run(RUN, status=2)
     finally:
         first.kill()

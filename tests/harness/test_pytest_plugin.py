@@ -37,8 +37,8 @@ def test_create_pass_drift_and_update(spread, tmp_path):
 
 
 def test_one_warm_r_serves_all_calls(compare):
-    folders = {compare("list(folder = tempdir())", {}).case().r["folder"] for _ in range(3)}
-    assert len(folders) == 1
+    groups = {compare('list(group = scan("/proc/self/stat", "")[5])', {}).case().r["group"] for _ in range(3)}
+    assert len(groups) == 1
 
 
 def test_the_port_runs_with_the_tests_own_patches(compare, monkeypatch):

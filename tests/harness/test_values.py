@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 
 import rparity
 from rparity.pairs.study import Overrides, study_of_programs
-from rparity.runs.programs import Programs
+from rparity.sides.roster import Roster
 from rparity.values.from_python import from_python, table_from_python
 from rparity.values.to_python import to_frame, to_python
 from rparity.values.tree import (
@@ -100,17 +100,17 @@ def bits(value):
 @pytest.fixture(scope="module")
 def through_r(r_file):
     file = r_file("run <- function(data, value = data) value")
-    pair = study_of_programs({"file": file}, {"file": file}, Overrides()).pair
+    study = study_of_programs({"file": file}, {"file": file}, Overrides())
 
     def run(table=b"", **parameters):
         task = Task(
             table or encode(data_frame([], [], 0)), encode(named_list(list(parameters), list(parameters.values()))), 1
         )
-        (outcome,) = programs.reference(pair).run([task])
+        (outcome,) = programs.reference(study).run([task])
         assert outcome.fault is None
         return decode(outcome.result)
 
-    with Programs() as programs:
+    with Roster() as programs:
         yield run
 
 

@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-from rparity.environment.r_environment import REnvironment
+from rparity.sides.r_installation import RInstallation
 
 CONFIGURATION = """
     ClusterName=test
@@ -49,7 +49,7 @@ PORT = """
     import os, pathlib, subprocess, time
 
     def run(data, scale):
-        lost = pathlib.Path("lost")
+        lost = pathlib.Path(os.environ.get("SIGNALS", "."), "lost")
         if "SLURM_JOB_ID" in os.environ and data.x[0] == float(os.environ["FATAL_X"]) and not lost.exists():
             lost.touch()
             subprocess.run(["scancel", os.environ["SLURM_JOB_ID"]])
@@ -59,16 +59,17 @@ PORT = """
 
 
 def test_shards_on_slurm_equal_a_local_run_and_a_lost_one_is_retried_alone(spread, tmp_path):
-    REnvironment().install()
+    RInstallation().install()
     spread.write(
         {"port.py": PORT, "cluster.sh": CLUSTER, "../slurm/slurm.conf": CONFIGURATION.format(folder=tmp_path / "slurm")}
     )
     spread.edit("ref.R", "list(mean", "list(first = data$x[1], mean")
+    spread.edit("pair.yaml", "name:", "writable: [../slurm]\nname:")
     spread.run("rparity run pair.yaml --out local")
     values = pd.read_parquet(spread.folder / "local" / "values.parquet").query(
         "quantity == 'first' and dataset == 'simulated-7'"
     )
-    spread.variables |= {"FATAL_X": json.dumps(values.r.item())}
+    spread.variables |= {"FATAL_X": json.dumps(values.r.item()), "SIGNALS": str(tmp_path / "slurm")}
     spread.run(
         "timeout 400 unshare --net --uts --pid --fork --kill-child --mount-proc sh cluster.sh "
         "rparity run pair.yaml --out out --shard-size 6 --profile slurm -- "

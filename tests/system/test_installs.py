@@ -48,9 +48,7 @@ def as_user(shared, *command, status=0, **variables):
 @pytest.mark.parametrize(("version", "origin"), [("3.11", "wheel"), ("3.14", "git")])
 def test_an_installed_rparity_runs(shared, version, origin):
     python = shared / f"python{version}"
-    subprocess.run(
-        [sys.executable, "-m", "rparity.environment.install", python, python, f"python={version}"], check=True
-    )
+    subprocess.run([sys.executable, "-m", "rparity.sides.conda", python, python, f"python={version}"], check=True)
     source = next(shared.glob("*.whl")) if origin == "wheel" else f"git+{(shared / 'source').as_uri()}"
     as_user(shared, python / "bin" / "python", "-m", "venv", f"env {version}")
     programs = shared / "my home" / f"env {version}" / "bin"

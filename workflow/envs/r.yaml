@@ -7,3 +7,4 @@ dependencies:
   - python=3.12
   - libopenblas=0.3.34
   - r-mass=7.3_66
+  - r-matrix=1.7_6

@@ -78,10 +78,7 @@ guard_session <- function() {
   replace_function("readline", "base", function(...) {
     fault("input", "the program waits for input; pass the value as a parameter")
   })
-  # Plots are drawn, since drawing may fail or return values, but onto no file.
-  pdf <- grDevices::pdf
-  blank_device <- function(...) pdf(NULL)
-  files <- c("pdf", "png", "jpeg", "bmp", "tiff", "svg", "postscript", "cairo_pdf", "cairo_ps")
-  for (name in c(files, "x11", "X11", "quartz")) replace_function(name, "grDevices", blank_device)
-  options(device = blank_device)
+  # There is no screen, so its devices open the default one, as under Rscript.
+  for (name in c("x11", "X11", "quartz")) replace_function(name, "grDevices", function(...) grDevices::pdf())
+  options(device = grDevices::pdf)
 }

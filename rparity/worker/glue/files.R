@@ -1,8 +1,7 @@
-# The program's files. Those that it reads are noted, so that a change to any makes its stored results stale. What it
-# writes goes to a scratch folder, so that test data never replace the user's real outputs or reach the next task.
+# The files that the program reads are noted, so that a change to any makes its stored results stale.
 
 used <- new.env()
-appended <- new.env()
+made <- new.env()
 
 is_path <- function(paths) !is.na(paths) & nzchar(paths) & nchar(paths, "bytes") < 1000L
 
@@ -11,23 +10,12 @@ absolute <- function(paths) {
   sub("/./", "/", ifelse(startsWith(paths, "/"), paths, file.path(getwd(), paths)), fixed = TRUE)
 }
 
-# The paths that are really to be used.
-redirected <- function(paths, mode = "") {
-  if (!is.character(paths)) return(paths)
-  for (i in which(is_path(paths))) {
-    path <- absolute(paths[[i]])
-    # A full path into the temporary folder is scratch already.
-    is_scratch <- startsWith(paths[[i]], "/tmp/") || startsWith(path, tempdir()) || startsWith(path, "/dev/")
-    if (startsWith(mode, "w") && !is_scratch && is.na(task$written[path])) {
-      task$written[path] <- tempfile(fileext = paste0("-", basename(path)))
-    }
-    if (!is.na(task$written[path])) {
-      paths[[i]] <- task$written[[path]]
-    } else {
-      assign(path, TRUE, if (grepl("^[wa]", mode)) appended else used)
-    }
+note_paths <- function(paths, mode = "") {
+  if (!is.character(paths) || mode %in% c("a", "at", "ab")) return()
+  for (path in absolute(paths[is_path(paths)])) {
+    # What is read only after it was written is the program's own output.
+    if (startsWith(mode, "w")) made[[path]] <- TRUE else if (is.null(made[[path]])) used[[path]] <- TRUE
   }
-  paths
 }
 
 note_listing <- function(paths, pattern, recursive = FALSE) {
@@ -58,21 +46,17 @@ watch_files <- function() {
     replace_function(name, "base", watched)
   }
   connections <- c("file", "gzfile", "bzfile", "xzfile", "unz")
-  for (name in connections) watch(name, bquote(description <- .(redirected)(description, open)))
-  for (name in c("normalizePath", "path.expand")) watch(name, bquote(path <- .(redirected)(path)))
-  for (name in c("dyn.load", "unlink")) watch(name, bquote(x <- .(redirected)(x)))
+  for (name in connections) watch(name, bquote(.(note_paths)(description, open)))
+  for (name in c("normalizePath", "path.expand")) watch(name, bquote(.(note_paths)(path)))
+  watch("dyn.load", bquote(.(note_paths)(x)))
+  for (name in c("file.exists", "file.info")) watch(name, bquote(.(note_paths)(c(...))))
   for (name in c("list.files", "dir")) watch(name, bquote(.(note_listing)(path, pattern, recursive)))
   watch("Sys.glob", bquote(.(note_glob)(paths)))
   watch("file", bquote(.(refuse_stdin)(description)))
-  wrap <- function(name, original = get(name, baseenv())) {
-    force(original)
-    replace_function(name, "base", function(..., extra_cols = TRUE) original(redirected(c(...))))
-  }
-  for (name in c("file.exists", "file.remove", "file.info")) wrap(name)
 }
 
 touched <- function() {
-  paths <- setdiff(names(used), names(appended))
+  paths <- names(used)
   installed <- c(R.home(), .libPaths(), Sys.getenv("TMPDIR"))
   for (library in c(installed, normalizePath(installed, mustWork = FALSE))) paths <- paths[!startsWith(paths, library)]
   namespaces <- setdiff(sort(loadedNamespaces()), "base")

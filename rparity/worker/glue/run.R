@@ -3,8 +3,6 @@
 # What has happened during the current task.
 task <- new.env()
 program <- new.env()
-# The scratch copies of what the program has written, by path.
-task$written <- program$written <- character()
 
 start <- function() {
   Sys.unsetenv("R_DEFAULT_PACKAGES")
@@ -14,19 +12,33 @@ start <- function() {
   options(defaultPackages = defaults, keep.source = TRUE)
   guard_session()
   watch_files()
+  # Each loaded program makes its own, inside its workspace.
+  unlink(tempdir(), recursive = TRUE)
+}
+
+enter_workspace <- function() {
+  tempdir(check = TRUE)
+  setwd(program$folder)
+  if (!nzchar(program$copy)) return()
+  # The kernel has not put the copy in the project's place, so a script that moves there is led to the copy.
+  original <- setwd
+  replace_function("setwd", "base", function(dir) {
+    path <- paste0(normalizePath(dir, mustWork = FALSE), "/")
+    is_moved <- startsWith(path, paste0(program$project, "/")) && !startsWith(path, program$copy)
+    original(if (is_moved) paste0(program$copy, substring(path, nchar(program$project) + 1L)) else dir)
+  })
 }
 
 load_program <- function(encoded) {
   list2env(unserialize(encoded), program)
   begin_task(c(1L, 0L))
   guarded({
-    setwd(program$folder)
+    enter_workspace()
     for (package in program$packages) library(package, character.only = TRUE)
     if (program$watch_seeds) watch_seeds()
     if (program$record_draws) record_draws()
-    program$run <- switch(program$kind, "function" = load_function(), script = load_script(), table = read_table)
+    program$run <- switch(program$role, reference = load_function(), script = load_script(), reader = read_table)
   })
-  program$written <- task$written
   remember_state()
   report(raw(), drew = FALSE, left_state = FALSE)
 }
@@ -51,6 +63,8 @@ load_function <- function() {
 parse_program <- function() {
   lines <- readLines(program$file, warn = FALSE, encoding = "UTF-8")
   lines <- sub("^\ufeff", "", lines, useBytes = TRUE)
+  # R cuts a long path short in a syntax error.
+  parse(text = lines, srcfile = srcfilecopy(basename(program$file), lines), keep.source = FALSE)
   parse(text = lines, srcfile = srcfilecopy(program$file, lines), keep.source = TRUE)
 }
 
@@ -85,7 +99,6 @@ begin_task <- function(seed_and_repeat) {
   task$eventful <- task$set_own_seed <- FALSE
   task$fault <- task$warnings <- character()
   task$statement <- NULL
-  task$written <- program$written
   original_set_seed(task$seed)
   if (program$record_draws) begin_recording()
 }

@@ -21,8 +21,7 @@ current_state <- function() {
 # TRUE if the process is as it was after loading.
 restore_state <- function() {
   if (length(.Devices) > 1L) grDevices::graphics.off()
-  if (program$kind == "script") rm(list = names(GLOBAL), envir = GLOBAL)
-  if (length(task$written)) unlink(setdiff(task$written, program$written))
+  if (program$role == "script") rm(list = names(GLOBAL), envir = GLOBAL)
   # The seed also holds the generator's kind.
   GLOBAL$.Random.seed <- remembered$seed # nolint: object_name_linter.
   identical(current_state(), remembered$state)

@@ -1,4 +1,4 @@
-"""Install conda-forge packages into a folder: `python -m rparity.environment.install PREFIX HOME SPEC ...`.
+"""Install conda-forge packages into a folder: `python -m rparity.sides.conda PREFIX HOME SPEC ...`.
 
 HOME is the path under which they will be used.
 
@@ -17,8 +17,8 @@ import rattler
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from rparity.environment.r_environment import COMPLETE
 from rparity.locations import cache_folder
+from rparity.sides.r_installation import COMPLETE
 
 
 class _Progress(rattler.InstallerReporter):

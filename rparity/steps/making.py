@@ -10,8 +10,8 @@ from rparity.data.slots import Slot
 from rparity.errors import RparityError, listed
 from rparity.pairs.model import Pair, Source
 from rparity.pairs.study import Study
-from rparity.runs.program import Program
-from rparity.runs.programs import Programs
+from rparity.sides.roster import Roster
+from rparity.sides.side import Side
 from rparity.values.from_python import from_python
 from rparity.values.tree import UnsupportedValueError, Value, data_frame, text
 from rparity.values.wire import decode, encode, encode_table
@@ -20,7 +20,7 @@ from rparity.worker.protocol import Fault, Outcome, Task
 _R_FORMATS = {".rds": "rds", ".rdata": "rdata", ".rda": "rdata"}
 
 
-def make_datasets(study: Study, programs: Programs, slots: Sequence[Slot]) -> Iterator[Dataset]:
+def make_datasets(study: Study, roster: Roster, slots: Sequence[Slot]) -> Iterator[Dataset]:
     pair = study.pair
     for _, run in groupby(slots, key=lambda slot: (slot.group, bool(slot.stress))):
         group = list(run)
@@ -28,9 +28,9 @@ def make_datasets(study: Study, programs: Programs, slots: Sequence[Slot]) -> It
         parameters = pair.parameters | source.parameters
         passed = _passed_on(pair, parameters)
         if group[0].stress:
-            outcomes = list(_tables(study, programs, group[:1])) * len(group)
+            outcomes = list(_tables(study, roster, group[:1])) * len(group)
         else:
-            outcomes = _tables(study, programs, group)  # type: ignore[assignment]
+            outcomes = _tables(study, roster, group)  # type: ignore[assignment]
         for slot, outcome in zip(group, outcomes, strict=True):
             own = parameters | json.loads(outcome.attachment) if outcome.attachment else parameters
             table, fault = outcome.result or b"", outcome.fault
@@ -46,11 +46,11 @@ def make_datasets(study: Study, programs: Programs, slots: Sequence[Slot]) -> It
             yield Dataset(slot.name, slot.group, b"" if fault else table, encoded, seed, bool(slot.stress), fault)
 
 
-def maker_of(study: Study, programs: Programs, source: Source) -> Program | None:
+def maker_of(study: Study, roster: Roster, source: Source) -> Side | None:
     """The program that makes a source's tables, if they come from one."""
     if source.simulate:
-        return programs.python(study.pair, "simulator", source.simulate)
-    return programs.r_tables(study.pair, study.folder) if is_read_by_r(source) else None
+        return roster.python(study, "simulator", source.simulate)
+    return roster.reader(study) if is_read_by_r(source) else None
 
 
 def is_read_by_r(source: Source) -> bool:
@@ -61,10 +61,10 @@ def _passed_on(pair: Pair, parameters: dict[str, Any]) -> str:
     return json.dumps({name: value for name, value in parameters.items() if name not in pair.columns.values()})
 
 
-def _tables(study: Study, programs: Programs, slots: list[Slot]) -> Iterator[Outcome]:
+def _tables(study: Study, roster: Roster, slots: list[Slot]) -> Iterator[Outcome]:
     source = slots[0].source
     seeds = (derived_seed(study.pair.seed, slot.base) for slot in slots)
-    maker = maker_of(study, programs, source)
+    maker = maker_of(study, roster, source)
     if maker and source.simulate:
         yield from maker.run(Task(b"", None, seed) for seed in seeds)
         return
@@ -82,7 +82,7 @@ def _tables(study: Study, programs: Programs, slots: list[Slot]) -> Iterator[Out
         yield Outcome(fault=Fault("data", str(error), source.file.name if source.file else ""))
 
 
-def _read_by_r(program: Program, source: Source, seed: int) -> Outcome:
+def _read_by_r(program: Side, source: Source, seed: int) -> Outcome:
     form = _R_FORMATS[source.file.suffix.lower()] if source.file else "expression"
     request = encode(from_python({"format": form, "source": str(source.file or source.r), "object": source.table}))
     (outcome,) = program.run([Task(encode(data_frame([], [], 0)), request, seed)])

@@ -3,8 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
-import stat
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,9 +12,10 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from rparity.environment.tether import tethered
 from rparity.errors import RparityError
 from rparity.locations import WORKFLOW_ROOT, cache_folder
+from rparity.sides.interpreter import find_python
+from rparity.worker.unix import private_folder, tethered
 
 COMPLETE = "rparity-complete"
 LOCALE_VARIABLES = ("LC_ALL", "LC_COLLATE", "LANG", "TZ")
@@ -25,12 +24,13 @@ _OWN_R_ADVICE = "To use an R that you already have, pass --r-python with a Pytho
 
 
 @dataclass(frozen=True)
-class REnvironment:
+class RInstallation:
     """An R that rparity installs (`version` None is the pinned default), or the one behind a user's `python`."""
 
     version: str | None = None
     packages: tuple[str, ...] = ()
     python: str | None = None
+    language = "r"
 
     @property
     def specs(self) -> list[str]:
@@ -38,7 +38,10 @@ class REnvironment:
         if self.is_default_r:
             specs, pins = dict(_pins("r.yaml")), _pins("r-packages.yaml") | _pins("r.yaml")
         else:
-            specs, pins = {"r-base": f"r-base={self.version}", "rpy2": "rpy2>=3.5", "r-mass": "r-mass"}, {}
+            specs, pins = (
+                {"r-base": f"r-base={self.version}", "rpy2": "rpy2>=3.5", "r-mass": "r-mass", "r-matrix": "r-matrix"},
+                {},
+            )
         for package in self.packages:
             name, _, version = package.partition("=")
             if name not in _PART_OF_R.split():
@@ -63,10 +66,8 @@ class REnvironment:
         if re.fullmatch(r"[\w/.+@-]+", str(self.prefix), re.ASCII):
             return self.prefix
         # Not TMPDIR: the path is written into R when it is installed, and must be the same ever after.
-        links = Path(f"/tmp/rparity-{os.getuid()}")
-        links.mkdir(mode=0o700, exist_ok=True)
-        status = links.lstat()
-        if status.st_uid != os.getuid() or status.st_mode != stat.S_IFDIR | 0o700:
+        links, is_private = private_folder()
+        if not is_private:
             raise RparityError(f"{links} is not yours alone. Set XDG_CACHE_HOME to a folder with no space in its path.")
         link = links / hashlib.sha256(bytes(self.prefix)).hexdigest()[:12]
         with suppress(FileExistsError):
@@ -78,14 +79,14 @@ class REnvironment:
         return self.python is not None or (self.prefix / COMPLETE).exists()
 
     @property
-    def interpreter(self) -> Path:
-        if self.python is None:
-            return self.home / "bin" / "python"
-        if not (found := shutil.which(self.python)):
-            raise RparityError(
-                f"--r-python names '{self.python}', which is not a program. Give a Python that has rpy2."
-            )
-        return Path(found).absolute()
+    def executable(self) -> Path:
+        return find_python(self.python, "--r-python", "rpy2") if self.python else self.home / "bin" / "python"
+
+    @property
+    def remedy(self) -> str:
+        if self.python:
+            return "That Python needs rpy2 (pip install rpy2), with its R on the PATH or in R_HOME."
+        return f"Delete {self.prefix} to have it installed again."
 
     def rscript(self) -> list[str]:
         """The command of this R's own Rscript, installed if need be."""
@@ -100,7 +101,7 @@ class REnvironment:
             sys.executable,
             "-P",
             "-m",
-            "rparity.environment.install",
+            "rparity.sides.conda",
             str(self.prefix),
             str(self.home),
             *self.specs,
@@ -123,7 +124,7 @@ class REnvironment:
 
     def variables(self) -> dict[str, str]:
         variables = dict(os.environ) | locale_variables()
-        interpreter = self.interpreter
+        interpreter = self.executable
         own_r = interpreter.parent.parent / "lib" / "R"
         if self.python is None:
             # Another R's libraries, or another Python's modules, must not get mixed into this installation.

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import select
-import shutil
 import signal
 import socket
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,132 +18,84 @@ from typing import Any, NamedTuple
 import psutil
 
 from rparity.locations import PACKAGE
+from rparity.worker import linux, unix
 from rparity.worker.protocol import Fault, Inbox, send
 
 MAX_OUTPUT_BYTES = 16 << 20
 _TICK_SECONDS = 0.05
-# The number of threads changes the last bits of linear algebra, and threads do not survive a fork.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
 _open_workers: weakref.WeakSet[Worker] = weakref.WeakSet()
 
 
 class Limits(NamedTuple):
+    """`stalled_seconds` is how long a fork may wait for a thread, which may have stayed behind in its parent."""
+
     seconds: float = float("inf")
     memory_bytes: float = float("inf")
+    stalled_seconds: float = float("inf")
 
 
 class WorkerLost(Exception):
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
+    def __init__(self, fault: Fault, last_words: str = "") -> None:
+        self.fault, self.last_words = fault, last_words
+
+
+def open_channels() -> list[int]:
+    return [worker._channel.fileno() for worker in _open_workers if worker.is_open]
 
 
 class Worker:
-    def __init__(self, pid: int, channel: socket.socket, output: int, reap: Callable[[], int]) -> None:
-        self.pid, self._channel, self._reap = pid, channel, reap
-        self._output = os.fdopen(output, "rb", buffering=0)
-        self._inbox = Inbox(channel)
+    def __init__(self, pid: int, ends: unix.Ends, reap: Callable[[], int], leads_group: bool = False) -> None:
+        self.pid, self._reap, self._leads_group = pid, reap, leads_group
+        self._channel = socket.socket(fileno=ends.channel)
+        self._output = os.fdopen(ends.output, "rb", buffering=0)
+        self._inbox = Inbox(self._channel)
         self._lock = threading.Lock()
         self._tail = b""
         self._status: int | None = None
-        self._scratch: str | None = None
-        os.set_blocking(output, False)
         _open_workers.add(self)
-
-    @classmethod
-    def spawn(cls, python: Path | str, side: str, variables: Mapping[str, str]) -> Worker:
-        """A first worker. This returns at once, while it is still starting."""
-        ours, theirs = socket.socketpair()
-        output, their_output = os.pipe()
-        scratch = tempfile.mkdtemp(prefix="rparity-worker-")
-        with theirs, os.fdopen(their_output, "wb") as sink:
-            process = subprocess.Popen(
-                [python, PACKAGE / "worker" / "start.py", side, str(theirs.fileno()), scratch],
-                stdin=subprocess.DEVNULL,
-                stdout=sink,
-                stderr=sink,
-                pass_fds=[theirs.fileno()],
-                cwd=scratch,
-                env={**variables, **_ONE_THREAD, "TMPDIR": scratch},
-                start_new_session=True,
-            )
-        worker = cls(process.pid, ours, output, process.wait)
-        worker._scratch = scratch
-        return worker
-
-    @classmethod
-    def of_this_process(cls, function: Callable) -> Worker:
-        """A first worker for a function that exists only in this process's memory, patches and all."""
-        from threadpoolctl import threadpool_limits
-
-        from rparity.worker.node import serve_first
-        from rparity.worker.python_runtime import PythonRuntime
-
-        def make_runtime() -> PythonRuntime:
-            threadpool_limits(1)
-            return PythonRuntime(function)
-
-        ours, theirs = socket.socketpair()
-        output, their_output = os.pipe()
-        scratch = tempfile.mkdtemp(prefix="rparity-worker-")
-        if not (pid := os.fork()):
-            try:
-                os.setsid()
-                for channel in (ours, *(worker._channel for worker in _open_workers)):
-                    channel.close()
-                for source, target in ((os.open(os.devnull, os.O_RDONLY), 0), (their_output, 1), (their_output, 2)):
-                    os.dup2(source, target)
-                serve_first(theirs, make_runtime, scratch)
-            finally:
-                os._exit(1)
-        theirs.close()
-        os.close(their_output)
-        worker = cls(pid, ours, output, lambda: os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-        worker._scratch = scratch
-        return worker
 
     @property
     def is_open(self) -> bool:
         return self._status is None
 
-    def fork(self) -> Worker:
-        ours, theirs = socket.socketpair()
-        output, their_output = os.pipe()
+    def start(self, *message: Any) -> Worker:
+        """Have this worker start another: by "fork", or by "spawn" with a command, variables and a folder."""
+        ours, theirs = unix.connection()
         try:
-            pid = self.ask("fork", descriptors=(theirs.fileno(), their_output))
+            pid = self.ask(*message, ends=theirs)
         except BaseException:
             ours.close()
-            os.close(output)
             raise
         finally:
             theirs.close()
-            os.close(their_output)
-        return Worker(pid, ours, output, lambda: self.ask("reap", pid))
+        return Worker(pid, ours, lambda: self.ask("reap", pid))
 
-    def ask(self, *message: Any, limits: Limits = Limits(), descriptors: tuple[int, ...] = ()) -> Any:  # noqa: B008
+    def ask(self, *message: Any, limits: Limits = Limits(), ends: unix.Ends | None = None) -> Any:  # noqa: B008
         with self._lock:
             try:
-                return next(self.replies(*message, limits=limits, descriptors=descriptors))
+                return next(self.replies(*message, limits=limits, ends=ends))
             except KeyboardInterrupt:
                 # The answer would be taken for that of the next question.
                 self.close()
                 raise
 
-    def replies(self, *message: Any, limits: Limits, descriptors: tuple[int, ...] = ()) -> Iterator[Any]:
+    def printed(self) -> str:
+        """The end of what the program and its child processes have printed since this was last asked."""
+        self._drain()
+        tail, self._tail = self._tail, b""
+        return tail.decode(errors="replace")
+
+    def replies(self, *message: Any, limits: Limits, ends: unix.Ends | None = None) -> Iterator[Any]:
         """Send `message`, then yield replies for as long as the caller wants them. `limits` hold for each reply."""
         if not self.is_open:
             raise WorkerLost(Fault("crash", "the worker has stopped"))
         with suppress(ConnectionError):
-            send(self._channel, message, descriptors)
-        poll = select.poll()
-        poll.register(self._channel, select.POLLIN)
-        poll.register(self._output, select.POLLIN)
-        channel = self._channel.fileno()
-        started = inspected = time.monotonic()
+            send(self._channel, message, ends)
+        channel, _ = watched = self._channel.fileno(), self._output.fileno()
+        started = inspected = lively = time.monotonic()
         written = 0
         while True:
-            ready = dict(poll.poll(_TICK_SECONDS * 1000))
+            ready = unix.readable(watched, _TICK_SECONDS)
             if not self.is_open:
                 raise WorkerLost(Fault("crash", "the worker has stopped"))
             if len(ready) > (channel in ready):
@@ -156,13 +104,14 @@ class Worker:
                 try:
                     received = self._inbox.read()
                 except EOFError:
-                    raise WorkerLost(self._crash()) from None
+                    raise self._crash() from None
                 quick = time.monotonic() - started < 0.004
                 yield from received
                 if received:
                     # Waking for every quick reply would cost as much as the work itself.
                     time.sleep(0.002 if quick else 0)
-                    started, written = time.monotonic(), 0
+                    started = lively = time.monotonic()
+                    written = 0
                     continue
             now = time.monotonic()
             if written > MAX_OUTPUT_BYTES:
@@ -172,28 +121,30 @@ class Worker:
             if now - inspected >= _TICK_SECONDS:
                 inspected = now
                 self._inspect(limits, quiet=channel not in ready)
+                if not (linux.waits_for_a_thread(self.pid) and self.thread_count() == 1):
+                    lively = now
+                elif now - lively > limits.stalled_seconds:
+                    self.close(thoroughly=True)
+                    raise WorkerLost(Fault("crash", "the process waits for a thread that its fork lacks"))
 
     def thread_count(self) -> int:
-        return psutil.Process(self.pid).num_threads()
+        with suppress(psutil.Error):
+            return psutil.Process(self.pid).num_threads()
+        return 0
 
     def close(self, thoroughly: bool = False) -> int:
         """Stop the worker, and return its exit status. `thoroughly` also stops what the program started."""
         if self._status is not None:
             return self._status
-        self._status = -signal.SIGKILL
+        self._status = -signal.SIGTERM
         with suppress(psutil.Error):
             for child in psutil.Process(self.pid).children(recursive=True) if thoroughly else ():
-                child.kill()
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(self.pid, signal.SIGKILL)
-            if self._scratch:
-                os.killpg(self.pid, signal.SIGKILL)
+                unix.kill(child.pid, whole_group=False)
+        unix.kill(self.pid, whole_group=self._leads_group)
         with suppress(WorkerLost):
             self._status = self._reap()
         self._channel.close()
         self._output.close()
-        if self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
         return self._status
 
     def _drain(self) -> int:
@@ -209,7 +160,7 @@ class Worker:
             process = psutil.Process(self.pid)
             # A process that the program started may keep the socket open after a crash.
             if quiet and process.status() == psutil.STATUS_ZOMBIE and not self._has_news():
-                raise WorkerLost(self._crash())
+                raise self._crash()
             # Each alone, since forks share most of their pages.
             family = [process, *process.children(recursive=True)] if quiet else [process]
             if max(member.memory_info().rss for member in family) > limits.memory_bytes:
@@ -218,9 +169,7 @@ class Worker:
                 )
 
     def _has_news(self) -> bool:
-        poll = select.poll()
-        poll.register(self._channel, select.POLLIN)
-        return bool(poll.poll(0))
+        return bool(unix.readable([self._channel.fileno()], 0))
 
     def _stop(self, kind: str, message: str) -> None:
         location = self._whereabouts()
@@ -229,8 +178,8 @@ class Worker:
 
     def _whereabouts(self) -> str:
         """An interrupted task replies with a fault that holds its line, unless it is stuck in compiled code."""
-        with suppress(ProcessLookupError, EOFError):
-            os.kill(self.pid, signal.SIGUSR1)
+        with suppress(EOFError):
+            unix.interrupt(self.pid)
             deadline = time.monotonic() + 0.3
             while time.monotonic() < deadline:
                 self._drain()
@@ -240,7 +189,7 @@ class Worker:
                 time.sleep(0.002)
         return ""
 
-    def _crash(self) -> Fault:
+    def _crash(self) -> WorkerLost:
         self._drain()
         status = self.close(thoroughly=True)
         output = self._tail.decode(errors="replace")
@@ -256,6 +205,5 @@ class Worker:
             if not file.startswith((sys.base_prefix, sys.prefix, str(PACKAGE)))
         )
         last_words = output.partition("Fatal Python error")[0].strip().splitlines()[-1:]
-        return Fault(
-            "exit" if status >= 0 else "crash", ". Its last output: ".join([message, *last_words])[:1000], next(own, "")
-        )
+        message = ". Its last output: ".join([message, *last_words])[:1000]
+        return WorkerLost(Fault("exit" if status >= 0 else "crash", message, next(own, "")), "".join(last_words))

@@ -10,7 +10,7 @@ from rparity.comparison.standard_errors import CHECKING_REPEATS, returns_standar
 from rparity.data.dataset import Dataset, derived_seed, run_seed
 from rparity.data.slots import dataset_name
 from rparity.pairs.model import Pair
-from rparity.runs.program import Program
+from rparity.sides.side import Side
 from rparity.values.from_python import from_python
 from rparity.values.wire import decode, encode
 from rparity.worker.protocol import Outcome, Task
@@ -18,12 +18,12 @@ from rparity.worker.protocol import Outcome, Task
 _NOT_RUN = Outcome()
 
 
-def run_reference(pair: Pair, program: Program, datasets: Iterable[Dataset]) -> Iterator[Outcome]:
+def run_reference(pair: Pair, program: Side, datasets: Iterable[Dataset]) -> Iterator[Outcome]:
     return _run(pair, program, map(r_task, datasets), is_port=False)
 
 
 def run_port(
-    pair: Pair, program: Program, datasets: Iterable[Dataset], r_outcomes: Iterable[Outcome] = ()
+    pair: Pair, program: Side, datasets: Iterable[Dataset], r_outcomes: Iterable[Outcome] = ()
 ) -> Iterator[Outcome]:
     """`r_outcomes` are needed only to replay R's draws."""
     if not pair.replay_draws:
@@ -46,7 +46,7 @@ def r_parameters(parameters: str) -> bytes:
     return encode(from_python(json.loads(parameters, parse_int=float)))
 
 
-def _run(pair: Pair, program: Program, tasks: Iterable[Task | None], is_port: bool) -> Iterator[Outcome]:
+def _run(pair: Pair, program: Side, tasks: Iterable[Task | None], is_port: bool) -> Iterator[Outcome]:
     ordered, runnable = tee(tasks)
     outcomes = program.run(task for task in runnable if task)
     results: Iterator[tuple[Any, Outcome]] = ((task, next(outcomes) if task else _NOT_RUN) for task in ordered)
@@ -56,7 +56,7 @@ def _run(pair: Pair, program: Program, tasks: Iterable[Task | None], is_port: bo
 
 
 def _with_repeats(
-    pair: Pair, program: Program, results: Iterator[tuple[Any, Outcome]], is_port: bool
+    pair: Pair, program: Side, results: Iterator[tuple[Any, Outcome]], is_port: bool
 ) -> Iterator[Outcome]:
     """Where a side gives no standard errors, or fixes its seed, its error is measured under other seeds."""
 

@@ -1,1 +1,0 @@
-"""Getting an R, with the Python and rpy2 that belong to it."""

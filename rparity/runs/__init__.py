@@ -1,1 +1,0 @@
-"""Running programs in worker processes, one data set unaffected by another."""
