@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rparity.comparison.monte_carlo import Estimate, Finding, MonteCarloTest
-from rparity.pairs.study import FALSE_ALARM_RATE
+from rparity.compare.monte_carlo.judging import Estimate, Finding, MonteCarloTest
+from rparity.pair.study import FALSE_ALARM_RATE
 
 ESTIMATORS = {
     "normal": "normal, errors from 20 batches",

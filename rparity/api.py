@@ -12,28 +12,28 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rparity.comparison.record import PairRecord, QuantityRecord, Verdict
-from rparity.comparison.trial import Trial
+from rparity.compare.trial import Trial
+from rparity.engine.threads import check
 from rparity.errors import RparityError, choices
-from rparity.pairs.model import Function, Source, file_and_function
-from rparity.pairs.study import Overrides, Study, study_of_file, study_of_programs
+from rparity.pair.keys import keys_of
+from rparity.pair.programs import Function, Reference
+from rparity.pair.sources import Argument, Source
+from rparity.pair.study import Overrides, Study, study_of_file, study_of_programs
+from rparity.record import PairRecord, QuantityRecord, Verdict
 from rparity.report.terminal import pair_text
 from rparity.sides.roster import Roster
-from rparity.steps.checking import check
 from rparity.story import Case
+from rparity.values.arguments import arguments_from_python
 from rparity.values.from_python import table_from_python
 from rparity.values.tree import UnsupportedValueError
-from rparity.values.wire import encode_table
+from rparity.values.wire import encode, encode_table
 
 __all__ = ["Result", "RparityError", "compare", "run_pair"]
 
 _KEPT_CASES = 20
+# By argument of `compare`, the key of the R program. Those whose flag starts with --r- start with r_.
 _REFERENCE_KEYS = {
-    "inputs": "inputs",
-    "outputs": "outputs",
-    "r_packages": "packages",
-    "r_version": "version",
-    "r_python": "python",
+    f"r_{name}" if key.flag.startswith("--r-") else name: name for name, key in keys_of(Reference) if key.option
 }
 _lock = threading.Lock()
 _warm: dict[int, Roster] = {}
@@ -60,12 +60,12 @@ class Result:
     def quantity(self, name: str) -> QuantityRecord:
         return _named({quantity.name: quantity for quantity in self.record.quantities}, name, "quantity")
 
-    def case(self, dataset: str = "data") -> Case:
-        """One of the first 20 data sets, with both sides' results."""
-        from rparity.stories.cases import case_of
+    def case(self, dataset: str | None = None) -> Case:
+        """One of the first 20 data sets, with both sides' results. The default is the first."""
+        from rparity.worker.cases import case_of
 
-        data, r, python = _named(self._trials, dataset, "data set with results")
-        return case_of(data.table, data.name, data.parameters, r.result, python.result)
+        data, r, python = _named(self._trials, dataset or next(iter(self._trials), "data"), "data set with results")
+        return case_of(data.arguments, data.name, data.parameters, r.result, python.result)
 
     def assert_agree(self) -> Result:
         __tracebackhide__ = True
@@ -79,6 +79,7 @@ def compare(
     port: Callable | str | Path,
     data: Any = (),
     *,
+    args: Mapping[str, Any] | None = None,
     name: str | None = None,
     parameters: Mapping[str, Any] | None = None,
     monte_carlo: Sequence[str] | str = (),
@@ -88,10 +89,11 @@ def compare(
     shrink: bool = True,
     **options: Any,
 ) -> Result:
-    """Compare an R function (`"file.R"` or `"file.R:name"`) or script with a Python callable or file.
+    """Compare an R function (`"file.R:name"` or `"package::name"`) or script with a Python callable, file or module.
 
-    `data` is a DataFrame, a file, a pair file's `datasets` entry, or a list of those. `options` are `inputs`,
-    `outputs`, `r_packages`, `r_version`, `r_python`, or any top-level key of a pair file, such as `rtol`.
+    `data` is a DataFrame, a dict of named arguments, a file, a pair file's `datasets` entry, or a list of those.
+    `args` are named arguments for every call. `options` are `inputs`, `outputs`, `r_packages`, `r_version`,
+    `r_python`, `r_folder`, or any top-level key of a pair file, such as `rtol` or `python`.
     A difference is a result, while bad arguments raise RparityError.
     """
 
@@ -105,11 +107,11 @@ def compare(
         settings = (
             ({"reason": "Set by the caller."} if "rtol" in options else {}) | options | ({"name": name} if name else {})
         )
-        overrides = Overrides(_sources(data), dict(parameters or {}), r_options, quantities, settings)
+        settings |= {"parameters": dict(parameters or {}), "args": _arguments(args or {})}
+        overrides = Overrides(_sources(data), r_options, quantities, settings)
         if not (callable(port) or isinstance(port, str | Path)):
             raise RparityError(f"The port must be a function or a file, not a {type(port).__name__}. Pass it uncalled.")
-        function = Function.of(port) if callable(port) else file_and_function(port)
-        return study_of_programs(file_and_function(reference), function, overrides)
+        return study_of_programs(reference, Function.of(port) if callable(port) else port, overrides)
 
     return _run(study, out, record, baseline, shrink)
 
@@ -129,7 +131,7 @@ def run_pair(
 
     def study() -> Study:
         sources = _sources(data)
-        found = study_of_file(pair, Overrides(sources, dict(parameters or {})))
+        found = study_of_file(pair, Overrides(sources, settings={"parameters": dict(parameters or {})}))
         # The command would run the pair as its file has it.
         return replace(found, command=() if parameters or sources else found.command, selected=tuple(datasets))
 
@@ -140,18 +142,43 @@ def _sources(data: Any) -> list[Any]:
     items = data if isinstance(data, list | tuple) else [data]
     sources: list[Any] = []
     for number, item in enumerate(items, 1):
-        if isinstance(item, str | Path) or (isinstance(item, Mapping) and item.keys() & {"file", "r", "simulate"}):
+        name = "data" if len(items) == 1 else f"data-{number}"
+        if isinstance(item, str | Path) or _is_entry(item):
             sources.append(item)
+        elif isinstance(item, Mapping) and item:
+            sources.append({"name": name, "args": _arguments(item)})
         elif hasattr(item, "columns") and hasattr(item, "items"):
-            try:
-                sources.append(
-                    Source.of("data" if len(items) == 1 else f"data-{number}", encode_table(table_from_python(item)))
-                )
-            except UnsupportedValueError as error:
-                raise RparityError(f"The data cannot reach R unchanged: {error}.") from None
+            with _refusing("The data"):
+                sources.append(Source.of(encode_table(table_from_python(item)), name=name))
         else:
-            raise RparityError(f"The data must be a pandas DataFrame or a file, not a {type(item).__name__}.")
+            raise RparityError(
+                f"The data must be a DataFrame, a dict of named arguments or a file, not a {type(item).__name__}. "
+                "Give an array its argument's name, as in {'x': array}."
+            )
     return sources
+
+
+def _is_entry(item: Any) -> bool:
+    """Of a pair file's `datasets`, rather than arguments of which one is called `r`, say."""
+    if not isinstance(item, Mapping):
+        return False
+    origins = (item.get(key) for key in ("file", "r", "simulate"))
+    return isinstance(item.get("args"), Mapping) or any(isinstance(origin, str | Path | Mapping) for origin in origins)
+
+
+def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A Path is a file to read. Anything else, text too, is the value itself."""
+    with _refusing("The call"):
+        values = arguments_from_python({name: item for name, item in given.items() if not isinstance(item, Path)})
+        return {name: Argument.of(encode(values[name])) if name in values else item for name, item in given.items()}
+
+
+@contextmanager
+def _refusing(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except UnsupportedValueError as error:
+        raise RparityError(f"{subject} cannot reach R unchanged: {error}.") from None
 
 
 def _run(
@@ -161,7 +188,7 @@ def _run(
     baseline: str | Path | None,
     shrink: bool,
 ) -> Result:
-    from rparity.storage.output_folder import OutputFolder, writing_to
+    from rparity.report.output_folder import OutputFolder, writing_to
 
     with (
         _programs() as roster,
@@ -177,8 +204,8 @@ def _run(
         )
         if checked.run.error:
             raise RparityError(checked.run.error)
-        trials = zip(range(_KEPT_CASES), checked.shards[0].all_trials(), strict=False)
-        kept = {trial.dataset.name: trial for _, trial in trials if trial.r.result and trial.python.result}
+        trials = zip(range(_KEPT_CASES), checked.works[0].all_trials(), strict=False)
+        kept = {trial.call.name: trial for _, trial in trials if trial.r.result and trial.python.result}
     for account in checked.recorded:
         print(account)
     return Result(checked.run.pairs[0], checked.examples, kept)

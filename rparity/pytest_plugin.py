@@ -62,7 +62,7 @@ def parity(pytestconfig: pytest.Config) -> Callable[..., Result]:
     """
     from rparity.api import compare
     from rparity.errors import RparityError
-    from rparity.pairs.model import file_and_function
+    from rparity.pair.programs import r_program
 
     calls: Counter[str] = Counter()
 
@@ -71,7 +71,7 @@ def parity(pytestconfig: pytest.Config) -> Callable[..., Result]:
         test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
         calls[test] += 1
         folder = (pytestconfig.rootpath / test.partition("::")[0]).parent
-        if (folder / file_and_function(reference)["file"]).is_file():
+        if (folder / r_program(reference).get("file", "")).is_file():
             reference = folder / reference
         if stored := _stored(pytestconfig):
             options = {"name": test if calls[test] == 1 else f"{test} call {calls[test]}", **stored, **options}

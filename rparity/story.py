@@ -16,6 +16,7 @@ class Case:
     """One data set with both sides' results, by quantity.
 
     A single value is a Python scalar, values with names are a Series or DataFrame, and the rest are arrays.
+    `args` are all the call's arguments, as the port got them. `data` is the one of that name, or None.
     """
 
     name: str
@@ -23,6 +24,7 @@ class Case:
     parameters: Mapping[str, Any]
     r: Mapping[str, Any]
     python: Mapping[str, Any]
+    args: Mapping[str, Any]
 
 
 @dataclass(frozen=True)

@@ -25,19 +25,19 @@ def by_pandas2ri() -> Callable[[pd.DataFrame], pd.DataFrame]:
 
 
 def by_rparity() -> Callable[[pd.DataFrame], pd.DataFrame]:
-    from rparity.pairs.study import Overrides, study_of_programs
+    from rparity.engine.outcomes import r_parameters
+    from rparity.pair.study import Overrides, study_of_programs
     from rparity.sides.roster import Roster
-    from rparity.steps.outcomes import r_parameters
+    from rparity.values.calls import encode_call
     from rparity.values.from_python import table_from_python
     from rparity.values.to_python import to_frame
-    from rparity.values.wire import decode, encode_table
+    from rparity.values.wire import decode
     from rparity.worker.protocol import Task
 
-    reference = {"file": Path(__file__).with_name("identity.R")}
-    program = Roster().reference(study_of_programs(reference, {"file": __file__}, Overrides()))
+    side = Roster().reference(study_of_programs(Path(__file__).with_name("identity.R"), __file__, Overrides()))
 
     def round_trip(frame: pd.DataFrame) -> pd.DataFrame:
-        (outcome,) = program.run([Task(encode_table(table_from_python(frame)), r_parameters("{}"), 1)])
+        (outcome,) = side.run([Task(encode_call({"data": table_from_python(frame)}), r_parameters("{}"), 1)])
         return to_frame(decode(outcome.result or b"", unpack_text=False))
 
     return round_trip

@@ -13,14 +13,14 @@ from typing import Any
 
 import msgpack
 
-from rparity.baselines.format import DATA_KEYS, FORMAT, MANIFEST, checksum_of, folder_of, r_folder, request_of
-from rparity.data.dataset import Dataset
+from rparity.baselines.format import DATA_KEYS, FORMAT, MANIFEST, checksum_of, folder_of, request_of
 from rparity.errors import RparityError, listed
-from rparity.pairs.study import Study
-from rparity.sides.roster import r_of
-from rparity.storage.files import unpack_items
-from rparity.storage.fingerprints import ABSENT, digest, signature
-from rparity.values.wire import decode, encode_table
+from rparity.files import unpack_items
+from rparity.fingerprints import ABSENT, digest, signature
+from rparity.inputs.call import Call
+from rparity.pair.study import Study
+from rparity.sides.r_installation import r_of
+from rparity.values.calls import call_of_table, decode_call, encode_call
 from rparity.worker.protocol import Outcome
 
 
@@ -37,6 +37,8 @@ class Baseline:
                 )
             if manifest["checksum"] != checksum_of(manifest):
                 raise self._refusal(f"is damaged: {MANIFEST} does not match its checksum")
+            if manifest["format"] == 1:
+                manifest["request"] |= {"R package": None, "arguments": {}}
             self._data_options = [str(word) for word in manifest["data_options"]] or self._data_options
             self._blocks = [
                 (self.folder / Path(b["file"]).name, b["sha256"], int(b["datasets"])) for b in manifest["blocks"]
@@ -62,20 +64,20 @@ class Baseline:
         """What is no longer as it was at recording."""
         study, recorded = self._study, self.manifest["request"]
         # With no data of its own, a check takes the baseline's.
-        request = {key: now for key, now in request_of(study).items() if study.pair.datasets or key not in DATA_KEYS}
+        request = {key: now for key, now in request_of(study).items() if study.pair.sources or key not in DATA_KEYS}
         changes = [
             _change(key, recorded.get(key), now)
             for key, now in request.items()
             if digest(recorded.get(key)) != digest(now)
         ]
         for name, earlier in self.manifest["files"].items():
-            if (found := signature(f"{r_folder(study)}/{name}")) != earlier:
+            if (found := signature(f"{study.r_folder}/{name}")) != earlier:
                 changes.append(
                     f"{name} {'is gone' if found == ABSENT else 'has appeared' if earlier == ABSENT else 'has changed'}"
                 )
         return changes + (self._version_changes() if versions else [])
 
-    def entries(self, positions: Sequence[int] | None = None) -> Iterator[tuple[Dataset, Outcome]]:
+    def entries(self, positions: Sequence[int] | None = None) -> Iterator[tuple[Call, Outcome]]:
         """All of them, or those at the given ascending positions."""
         wanted = set(range(self.count) if positions is None else positions)
         start = 0
@@ -84,15 +86,20 @@ class Baseline:
                 yield from (entry for at, entry in enumerate(self._read(path, recorded, count), start) if at in wanted)
             start += count
 
-    def _read(self, path: Path, recorded: str, count: int) -> list[tuple[Dataset, Outcome]]:
+    def _read(self, path: Path, recorded: str, count: int) -> list[tuple[Call, Outcome]]:
         try:
             if digest(content := path.read_bytes()) != recorded:
                 raise ValueError("it is not as recorded")
             with gzip.open(io.BytesIO(content)) as file:
-                entries = [(Dataset.restored(data), Outcome.restored(r)) for data, r in unpack_items(file)]  # type: ignore[arg-type]
+                entries = [(Call.restored(data), Outcome.restored(r)) for data, r in unpack_items(file)]  # type: ignore[arg-type]
+            if self.manifest["format"] == 1:
+                # A call was one table then.
+                entries = [(call._replace(arguments=call_of_table(call.arguments)), r) for call, r in entries]
             if self._study.rerun_r:
                 # R's own reader accepts code too, so R gets only what has passed through ours.
-                entries = [(data._replace(table=encode_table(decode(data.table))), r) for data, r in entries]
+                entries = [
+                    (call._replace(arguments=encode_call(*decode_call(call.arguments))), r) for call, r in entries
+                ]
             if len(entries) != count:
                 raise ValueError("it is incomplete")
         except (OSError, EOFError, ValueError, TypeError, LookupError, zlib.error, msgpack.UnpackException) as error:
@@ -120,7 +127,7 @@ class Baseline:
 
     def _refusal(self, words: str) -> RparityError:
         study, folder = self._study, shlex.quote(str(self._baselines))
-        data = study.data_arguments or (() if study.pair.datasets else self._data_options)
+        data = study.data_arguments or (() if study.pair.sources else self._data_options)
         command = (
             f"{shlex.join([*study.command, *data])} --record {folder}"
             if study.command

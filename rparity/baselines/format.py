@@ -5,44 +5,32 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rparity.pairs.model import ReadOptions, Source
-from rparity.pairs.study import Study
-from rparity.storage.files import file_name_for
-from rparity.storage.fingerprints import digest, signature
+from rparity.files import file_name_for
+from rparity.fingerprints import digest, signature
+from rparity.inputs.parameters import as_json
+from rparity.pair.keys import keys_of, settings_for
+from rparity.pair.sources import Origin, Source
+from rparity.pair.study import Study
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "baseline.json"
 BLOCKS = f"values-{'[0-9a-f]' * 12}.gz"
 BLOCK_DATASETS = 1000
-DATA_KEYS = ("data sets", "seed", "stress")
+DATA_KEYS = ("data sets", "arguments", "seed", "stress")
 
 
 def folder_of(study: Study, baselines: Path) -> Path:
     return baselines / file_name_for(study.name)
 
 
-def r_folder(study: Study) -> Path:
-    """The files that R read are stored by their path from here, so that a project can move."""
-    return study.pair.reference.file.parent
-
-
 def request_of(study: Study) -> dict[str, Any]:
     """All that the pair itself decides about R's results. The keys are the words of a staleness message."""
-    pair, reference = study.pair, study.pair.reference
+    pair = study.pair
     request = {
-        "R program": signature(reference.file),
-        "R function": None if reference.inputs else reference.function or "run",
-        "R's folder": reference.folder and os.path.relpath(reference.folder, r_folder(study)),
-        "inputs": reference.inputs,
-        "outputs": reference.outputs,
-        "parameters": pair.parameters,
-        "columns": pair.columns,
-        "data sets": {source.label: _described(source) for source in pair.datasets},
-        "seed": pair.seed,
-        "stress": pair.stress,
-        "Monte Carlo quantities": sorted(pair.monte_carlo),
-        "repeats": pair.repeats if pair.monte_carlo else None,
-        "replay of draws": pair.replay_draws,
+        key.stored_as: _described(key.stored(pair) if key.stored else getattr(section, name), study)
+        for section in (pair.reference, pair)
+        for name, key in keys_of(type(section))
+        if key.stored_as
     }
     return json.loads(json.dumps(request))
 
@@ -51,12 +39,21 @@ def checksum_of(manifest: dict[str, Any]) -> str:
     return digest({key: value for key, value in manifest.items() if key != "checksum"})
 
 
-def _described(source: Source) -> dict[str, Any]:
-    described = source.model_dump(
-        include={"r", "count", "parameters", *ReadOptions.model_fields}, exclude_defaults=True
-    )
-    if source.simulate:
-        described |= {"simulator": signature(source.simulate.file or ""), "function": source.simulate.function}
-    elif not source.r:
-        described["content"] = signature(source.file) if source.file else digest(source.in_memory)
+def _described(value: Any, study: Study) -> Any:
+    """A file by its content, and a folder by its path from the R program, so that a project can move."""
+    if isinstance(value, Path):
+        return os.path.relpath(value, study.r_folder) if value.is_dir() else signature(value)
+    if value is study.pair.datasets:
+        return {source.label: _described(source, study) for source in value}
+    if isinstance(value, dict) and any(isinstance(item, Origin) for item in value.values()):
+        return {name: _described(item, study) for name, item in value.items()}
+    if not isinstance(value, Origin):
+        return as_json(value) if isinstance(value, dict) else value
+    names = (name for name in settings_for("calls", value) if name not in ("name", "file", "simulate"))
+    described = {name: _described(getattr(value, name), study) for name in names}
+    if isinstance(value, Source) and (simulator := value.simulate):
+        origin = signature(simulator.file) if simulator.file else simulator.module
+        described |= {"simulator": origin, "function": simulator.function}
+    elif value.file or value.in_memory:
+        described["content"] = signature(value.file) if value.file else digest(value.in_memory)
     return described

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from rparity.comparison.alignment import Aligner
-from rparity.comparison.trial import Trial
+from rparity.compare.alignment import Aligner
+from rparity.compare.trial import Trial
 from rparity.errors import counted
-from rparity.pairs.model import Pair
+from rparity.pair.model import Pair
 from rparity.values.cells import Cells
 from rparity.values.wire import decode
 
@@ -49,7 +49,7 @@ class Overview:
                 if match.r:
                     if match.name not in self._accounts:
                         self._accounts[match.name] = _Account()
-                    self._accounts[match.name].add(trial.dataset.name, match.r)
+                    self._accounts[match.name].add(trial.call.name, match.r)
             yield trial
 
     def lines(self) -> dict[str, dict[str, str]]:

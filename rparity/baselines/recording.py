@@ -16,29 +16,27 @@ from rparity.baselines.format import (
     MANIFEST,
     checksum_of,
     folder_of,
-    r_folder,
     request_of,
 )
 from rparity.baselines.overview import Overview
-from rparity.comparison.trial import Trial
+from rparity.compare.movement import movements
+from rparity.compare.trial import Trial
 from rparity.errors import RparityError, counted, listed
-from rparity.pairs.study import Study
+from rparity.files import locked_folder, pack_items, write_bytes
+from rparity.fingerprints import digest, edited_since, project_files
+from rparity.pair.study import Study
 from rparity.report.words import movement_line
 from rparity.sides.usage import Usage
-from rparity.storage.files import locked_folder, pack_items, write_bytes
-from rparity.storage.fingerprints import digest, edited_since, project_files
-from rparity.verdict.movement import movement_between
 
 
 def record_baseline(
-    study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], r: Usage, started_ns: int
+    study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], calls: Usage, r: Usage, started_ns: int
 ) -> str:
     """Returns an account of what was recorded and what moved."""
     folder = folder_of(study, baselines)
-    if failed := [trial.dataset.name for trial in trials() if not _is_recordable(trial)]:
+    if failed := [trial.call.name for trial in trials() if not _is_recordable(trial)]:
         raise RparityError(f"Nothing was recorded for {study.name}: R gave no result for {listed(failed, 5)}.")
-    sources = (source.simulate.file if source.simulate else source.file for source in study.pair.datasets)
-    if edited := edited_since([*r.own_files, *map(str, filter(None, sources))], started_ns):
+    if edited := edited_since([*r.own_files, *calls.own_files], started_ns):
         raise RparityError(
             f"Nothing was recorded for {study.name}: {listed(edited, 5)} changed during the run. Record again."
         )
@@ -54,7 +52,7 @@ def record_baseline(
             "about": "R's results for one pair, recorded by rparity. Do not edit: record it again.",
             "data_options": list(study.data_arguments),
             "request": request_of(study),
-            "files": project_files((file for file in r.own_files if file != program), r_folder(study)),
+            "files": project_files((file for file in r.own_files if file != program), study.r_folder),
             "own_r": bool(study.pair.reference.python),
             "attached": sorted(study.pair.reference.package_names),
             "r": r.facts,
@@ -79,7 +77,7 @@ def record_baseline(
 
 def _is_recordable(trial: Trial) -> bool:
     """R's refusal of stress data is a result too."""
-    return bool(trial.r.result or (trial.dataset.is_stress and trial.r.fault and trial.r.fault.kind == "error"))
+    return bool(trial.r.result or (trial.call.is_stress and trial.r.fault and trial.r.fault.kind == "error"))
 
 
 def _refuse_foreign(folder: Path) -> None:
@@ -108,17 +106,17 @@ def _write_blocks(folder: Path, trials: Iterator[Trial]) -> Iterator[dict[str, A
 def _what_moved(study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]]) -> list[str]:
     try:
         earlier = Baseline(study, baselines)
-        stored = {dataset.name: (digest(dataset.table), outcome) for dataset, outcome in earlier.entries()}
+        stored = {dataset.name: (digest(dataset.arguments), outcome) for dataset, outcome in earlier.entries()}
     except RparityError:
         return ["There was no readable baseline before."]
     lines = [f"Since the last recording, {change}." for change in earlier.changes()]
-    now = {trial.dataset.name: digest(trial.dataset.table) for trial in trials()}
+    now = {trial.call.name: digest(trial.call.arguments) for trial in trials()}
     for words, names in {
         "New data sets": [name for name in now if name not in stored],
         "Dropped data sets": [name for name in stored if name not in now],
         "Data sets with other data": [name for name in now if name in stored and stored[name][0] != now[name]],
     }.items():
         lines += [f"{words}: {listed(names, 5)}."] if names else []
-    both = (Trial(t.dataset, stored[t.dataset.name][1], t.r) for t in trials() if t.dataset.name in stored)
-    movements = movement_between(study, both, exactly=True)
-    return lines + ([f"Moved: {movement_line(movement)}" for movement in movements] or ["None of R's results moved."])
+    both = (Trial(t.call, stored[t.call.name][1], t.r) for t in trials() if t.call.name in stored)
+    moved = movements(study.name, "R", both)
+    return lines + ([f"Moved: {movement_line(movement)}" for movement in moved] or ["None of R's results moved."])

@@ -3,23 +3,26 @@
 import importlib.metadata
 import os
 import shutil
-import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from rparity import __version__
+from rparity.engine.threads import available_cores, check
 from rparity.errors import RparityError
 from rparity.locations import cache_folder
-from rparity.pairs.model import Pair
-from rparity.pairs.study import Overrides, study_of_programs
+from rparity.pair.model import Pair
+from rparity.pair.study import Overrides, study_of_programs
 from rparity.sides.interpreter import PortPython
 from rparity.sides.roster import Roster, r_of
-from rparity.steps.checking import available_cores
-from rparity.steps.direct import run_directly
 
 _PYTHON_PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "snakemake", "py-rattler")
+_PROTECTIONS = {
+    "mounts": "mounts: the copy stands in the project's place, and the kernel refuses writes elsewhere",
+    "landlock": "Landlock: the kernel refuses writes outside the copy, those to a full path in the project too",
+    "none": "a copy alone: this kernel cannot stop a write to a full path, and files past 2 GB are left out",
+}
 _ROOM_FOR_R = 2e9
 _PROBE = {
     "probe.R": (
@@ -34,11 +37,11 @@ _PROBE = {
 def execute(arguments: Namespace) -> int:
     problems: list[str] = []
     with Roster() as roster, tempfile.TemporaryDirectory(prefix="rparity-") as scratch:
+        python = PortPython(arguments.python)
         packages = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in _PYTHON_PACKAGES)
-        _section(f"rparity {__version__}", {"Cores": str(available_cores()), "Cache": str(cache_folder())})
-        _section(
-            "Python side", {**roster.launcher.about(PortPython()), "Program": sys.executable, "Packages": packages}
-        )
+        own = {"Cores": str(available_cores()), "Cache": str(cache_folder()), "Packages": packages}
+        _section(f"rparity {__version__}", own | {"Workspace": _PROTECTIONS[roster.workspaces.protection]})
+        _section("Python side", {**roster.launcher.about(python), "Program": str(python.executable)})
         for number, version in enumerate(arguments.r_version or [None]):
             (folder := Path(scratch, str(number))).mkdir()
             try:
@@ -56,16 +59,15 @@ def _examine_r(arguments: Namespace, version: str | None, roster: Roster, folder
     for name, content in _PROBE.items():
         (folder / name).write_text(content, encoding="utf-8")
     chosen = {"version": version, "packages": arguments.r_package, "python": arguments.r_python}
-    study = study_of_programs(
-        {"file": folder / "probe.R"}, {"file": folder / "probe.py"}, Overrides([folder / "probe.csv"], reference=chosen)
-    )
+    overrides = Overrides([folder / "probe.csv"], chosen, settings={"python": arguments.python})
+    study = study_of_programs(folder / "probe.R", folder / "probe.py", overrides)
     environment = r_of(study.pair)
     if not environment.is_installed:
         _section("R side", {"State": f"not installed yet; the first check installs {', '.join(environment.specs)}"})
         yield from _obstacles_to_installing()
         return
     about = roster.launcher.about(environment)
-    record = run_directly(study, roster, folder, 1, for_report=False, shrink=False).results.record
+    record = check([study], "", roster, Path(tempfile.mkdtemp(dir=folder.parent)), cores=1, shrink=False).run.pairs[0]
     _section(
         "R side",
         {
@@ -74,7 +76,7 @@ def _examine_r(arguments: Namespace, version: str | None, roster: Roster, folder
             "Packages": _r_packages(study.pair, record.provenance.r, about),
         },
     )
-    yield from (f"R could not run a small program: {fault.message}" for fault in record.faults)
+    yield from (f"A small comparison could not be run: {fault.message}" for fault in record.faults)
     if record.failing:
         yield "Text or numbers change on their way through R. Set LC_ALL to a UTF-8 locale that `locale -a` lists."
     if about["Sorts as"] != "a A b B":

@@ -14,7 +14,7 @@ def execute(arguments: Namespace) -> int:
         template: arguments.folder
         / (".github/workflows" if template.stem.endswith(".yml") else "parity")
         / template.stem
-        for template in sorted((PACKAGE / "starter").glob("*.txt"))
+        for template in sorted((PACKAGE / "cli" / "starter").glob("*.txt"))
     }
     if existing := [target for target in targets.values() if target.exists() or target.is_symlink()]:
         raise RparityError(

@@ -8,7 +8,6 @@ import sys
 import traceback
 from typing import NoReturn
 
-from rparity.cli.arguments import parse
 from rparity.errors import RparityError, explained
 
 _COULD_NOT_COMPARE = 2
@@ -28,8 +27,10 @@ def main() -> NoReturn:
 
 def execute(words: list[str]) -> int:
     """The exit status. Nothing that goes wrong may end in 0, or in 1, which means that the sides differ."""
-    arguments = parse(words)
     try:
+        from rparity.cli.arguments import parse
+
+        arguments = parse(words)
         return importlib.import_module(f"rparity.cli.{arguments.command}").execute(arguments)
     except BrokenPipeError:
         # Whoever read the output has gone, as `head` does. No verdict was delivered.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rparity.comparison.record import EXIT_STATUS, RunRecord
+from rparity.record import EXIT_STATUS, RunRecord
 from rparity.report.terminal import run_text
 from rparity.report.words import printable
 

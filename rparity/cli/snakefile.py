@@ -3,17 +3,18 @@
 import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from rparity.cli.arguments import parse
 from rparity.cli.run import plan_of
+from rparity.engine.plan import Plan
+from rparity.engine.snakemake import prepare
+from rparity.engine.stamps import discard_stale, report_of, work_of
+from rparity.engine.steps import BY_NAME, STEPS
 from rparity.errors import RparityError
-from rparity.pipeline.launch import prepare
-from rparity.pipeline.plan import Plan
-from rparity.pipeline.products import discard_stale, products_of, report_of
-from rparity.storage.output_folder import OutputFolder
+from rparity.report.output_folder import OutputFolder
 
 
 class Workflow:
@@ -35,31 +36,34 @@ class Workflow:
         self.work = os.path.normpath(f"{self.state}/work")
         self.logs = os.path.normpath(f"{self.state}/logs")
         self.reported = os.path.relpath(report_of(plan).path)
-        self.job = shlex.join([sys.executable, "-P", "-m", "rparity.pipeline.job", os.path.relpath(plan.file)])
-        self._products = {key: products_of(plan, key) for key in plan.by_key}
+        self.job = shlex.join([sys.executable, "-P", "-m", "rparity.engine.job", os.path.relpath(plan.file)])
+        self._works = {key: work_of(plan, key) for key in plan.by_key}
 
     def start(self) -> None:
         if self._is_ours and not report_of(self._plan).path.exists():
             prepare(self._plan)
 
-    def inputs(self, step: str) -> Any:
-        """An input function for the rule of that step."""
-        return lambda wildcards: _relative(self._products[wildcards.pair][step, int(wildcards.get("shard", 0))].inputs)
+    def all_shards(self, pattern: str) -> Callable[[Any], list[str]]:
+        """An input function: the files of that pattern for each of the pair's shards."""
+        return lambda given: [_filled(pattern, given.pair, shard) for shard in self._works[given.pair].shards]
 
-    @property
-    def report_inputs(self) -> list[str]:
-        return _relative(report_of(self._plan).inputs)
+    def all_pairs(self, pattern: str) -> list[str]:
+        return [_filled(pattern, key) for key in self._works]
+
+    def if_needed(self, step: str, needed: str, pattern: str) -> Callable[[Any], list[str]]:
+        """An input function, for a file that only some pairs need."""
+        return lambda given: (
+            [_filled(pattern, given.pair, given.shard)]
+            if needed in BY_NAME[step].needs(self._works[given.pair].study)
+            else []
+        )
 
     @property
     def everything(self) -> list[str]:
         """Snakemake remakes a deleted file only if a target asks for it."""
-        made = (
-            product.path
-            for products in self._products.values()
-            for (step, _), product in products.items()
-            if step != "examples"
-        )
-        return [*_relative(made), self.reported]
+        works = self._works.values()
+        made = (work.path(step.name, shard) for work in works for step in STEPS for shard in step.shards(work))
+        return [*map(os.path.relpath, made), self.reported]
 
 
 def _fresh_plan(arguments: Any, out: OutputFolder) -> Plan:
@@ -79,5 +83,5 @@ def _fresh_plan(arguments: Any, out: OutputFolder) -> Plan:
     return plan
 
 
-def _relative(paths: Any) -> list[str]:
-    return [os.path.relpath(path) for path in paths]
+def _filled(pattern: str, key: str, shard: object = "") -> str:
+    return pattern.replace("{pair}", key).replace("{shard}", str(shard))

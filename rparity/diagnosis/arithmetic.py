@@ -125,7 +125,7 @@ class Constant(Pattern):
         if len(self._values) < 10:
             self._values |= distinct
         if self._formulas:
-            rows = evidence.table.row_count
+            rows = evidence.rows
             self._sizes.add(rows)
             self._formulas = {
                 words: power for words, power in self._formulas.items() if rows and evidence.explains(r * rows**power)

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rparity.data.dataset import Dataset
 from rparity.errors import listed
+from rparity.inputs.call import Call
 from rparity.values.cells import cells_of
-from rparity.values.wire import decode
+from rparity.values.layout import Layout
 
 _MISSING = "with missing values"
 # The chance, allowing for all the conditions tried, that failures at random would meet the one that is named.
@@ -19,8 +19,8 @@ _BY_CHANCE = 0.01
 
 
 class Conditions:
-    def __init__(self, names: list[str], datasets: Callable[[], Iterable[Dataset]]) -> None:
-        self._names, self._datasets = names, datasets
+    def __init__(self, names: list[str], calls: Callable[[], Iterable[Call]]) -> None:
+        self._names, self._calls = names, calls
 
     def describe(self, compared: np.ndarray, differing: list[int]) -> tuple[str, bool]:
         """Words for where a quantity fails, and whether that is exactly where the data have missing values."""
@@ -58,24 +58,29 @@ class Conditions:
         total = len(self._names)
         flags: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(total, bool))
         measures: defaultdict[str, np.ndarray] = defaultdict(lambda: np.full(total, np.nan))
-        for number, dataset in enumerate(self._datasets()):
-            for name, value in _features_of(dataset) if dataset.table else ():
+        for number, call in enumerate(self._calls()):
+            for name, value in _features_of(call) if call.arguments else ():
                 if name in flags or name in measures or len(flags) + len(measures) < 200:
                     (flags if value is True else measures)[name][number] = value
         return flags, measures
 
 
-def _features_of(dataset: Dataset) -> Iterator[tuple[str, bool | float]]:
-    table = decode(dataset.table)
-    rows = table.row_count
+def _features_of(call: Call) -> Iterator[tuple[str, bool | float]]:
+    layout = Layout.of(call.arguments)
+    rows = layout.row_count
     yield "n", rows
     yield ("with an odd number of rows" if rows % 2 else "with an even number of rows"), True
+    for part in () if layout.is_one_table else layout.parts:
+        if part.shape[0] != rows and part.shape != (1,):
+            yield f"the length of {part.name}", part.shape[0]
+        if part.shape[1:]:
+            yield f"the number of columns of {part.name}", part.shape[1]
     largest = 0.0
-    for name, column in zip(table.names or (), table.data, strict=True):
+    for name, column in layout.columns():
         if not (cells := cells_of(column)):
             continue
         values = cells.values[~cells.missing]
-        if values.size < rows:
+        if values.size < cells.values.size:
             yield _MISSING, True
         if cells.kind in ("number", "whole") and values.size:
             values = np.sort(values)
@@ -90,13 +95,13 @@ def _features_of(dataset: Dataset) -> Iterator[tuple[str, bool | float]]:
                 "with zeros": not values.all(),
             }
             yield from ((words, True) for words, holds in facts.items() if holds)
-            if rows == 1:
+            if cells.values.size == 1:
                 yield (f"the column {name}" if name == "n" else name), float(values[0])
-    for name, value in json.loads(dataset.parameters).items():
+    for name, value in json.loads(call.parameters).items():
         if isinstance(value, int | float):
             yield f"the parameter {name}", float(value)
     yield "the largest magnitude in the data", float(largest)
-    yield f"in {dataset.group}", True
+    yield f"in {call.group}", True
 
 
 def _rounded_outward(bound: float, relation: str) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rparity.compare.failures import Failure
 from rparity.diagnosis import arithmetic, arrangement, limits
 from rparity.diagnosis.evidence import Evidence
 from rparity.diagnosis.pattern import Pattern
@@ -22,7 +23,8 @@ class Diagnosis:
         self._only_round_values = True
         self._only_whole_failures = True
 
-    def add(self, evidence: Evidence) -> None:
+    def add(self, failure: Failure) -> None:
+        evidence = Evidence(failure)
         if self._candidates is None:
             self._candidates = [VarianceDivisor(), *arithmetic.patterns(), *arrangement.patterns(), *limits.patterns()]
         self._failures += 1

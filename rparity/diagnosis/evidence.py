@@ -4,12 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rparity.comparison.elements import Judgement
-from rparity.comparison.matching import Match
-from rparity.comparison.trial import Trial
+from rparity.compare.failures import Failure
 from rparity.values.cells import Cells, cells_of
-from rparity.values.tree import Value
-from rparity.values.wire import decode
+from rparity.values.layout import Layout
 
 _FIT = 1e-7
 
@@ -17,19 +14,24 @@ _FIT = 1e-7
 class Evidence:
     """`r` and `python` are the numbers that differ. They are empty if the sides could not be lined up, or are text."""
 
-    def __init__(self, trial: Trial, match: Match, judgement: Judgement | None) -> None:
-        self.trial, self.match, self.judgement = trial, match, judgement
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+        self.trial, self.match, self.judgement = _, _, judgement = failure
         self.r = self.python = np.empty(0)
         if judgement and judgement.r.kind in ("number", "whole"):
             self.r, self.python = judgement.r.values[judgement.wrong], judgement.python.values[judgement.wrong]
 
     @cached_property
-    def table(self) -> Value:
-        return decode(self.trial.dataset.table)
+    def layout(self) -> Layout:
+        return Layout.of(self.trial.call.arguments)
+
+    @property
+    def rows(self) -> int:
+        return self.layout.row_count
 
     @cached_property
     def columns(self) -> list[Cells]:
-        return [cells for column in self.table.data if (cells := cells_of(column))]
+        return [cells for _, column in self.layout.columns() if (cells := cells_of(column))]
 
     @cached_property
     def data_have_missing_values(self) -> bool:

@@ -1,4 +1,4 @@
-"""Reduce a failing table to a minimal one that fails in the same way, by delta debugging over rows and columns."""
+"""Reduce a failing call to a minimal one that fails in the same way, by delta debugging over each of its axes."""
 
 import itertools
 import time
@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rparity.comparison.alignment import Aligner
-from rparity.comparison.elements import Rule, judge
-from rparity.comparison.trial import Trial
-from rparity.data.dataset import Dataset
+from rparity.compare.alignment import Aligner
+from rparity.compare.elements import Rule, judge
+from rparity.compare.failures import Failure
+from rparity.compare.trial import Trial
 from rparity.diagnosis.diagnosis import Diagnosis
 from rparity.diagnosis.evidence import Evidence
-from rparity.values.rows import take_columns, take_rows
-from rparity.values.tree import Value
-from rparity.values.wire import decode, encode_table
+from rparity.inputs.call import Call
+from rparity.values.calls import DATA
+from rparity.values.layout import Axis
+from rparity.values.wire import decode
 
 MAX_SECONDS = 20
 _MOST_TRIALS = 600
@@ -37,9 +38,9 @@ class Target(NamedTuple):
         matches = self.aligner.align(decode(trial.r.result), decode(trial.python.result))
         match = next((match for match in matches if match.name == self.name), None)
         if match is None or match.problem:
-            return match and Evidence(trial, match, None)
+            return match and Evidence(Failure(trial, match, None))
         judgement = judge(match, self.rule)
-        return Evidence(trial, match, judgement) if judgement.wrong.any() else None
+        return Evidence(Failure(trial, match, judgement)) if judgement.wrong.any() else None
 
     def fails_like(self, original: Evidence, trial: Trial) -> bool:
         evidence = self.evidence(trial)
@@ -54,43 +55,40 @@ class Target(NamedTuple):
 
 
 def shrink(
-    target: Target, original: Evidence, run: Callable[[list[Dataset]], list[Trial]], kept_columns: Collection[str]
+    target: Target, original: Evidence, run: Callable[[list[Call]], list[Trial]], kept_columns: Collection[str]
 ) -> Trial:
     """The smallest failing trial found within the limits of time and trials, which may be the original."""
-    best, table = original.trial, original.table
+    best, layout = original.trial, original.layout
     deadline = time.monotonic() + MAX_SECONDS
 
-    def reduce(count: Callable[[Value], int], take: Callable[[Value, np.ndarray], Value]) -> None:
-        nonlocal best, table
+    def reduce(axis: Axis, needed: list[int]) -> None:
+        """`needed` are the positions along the axis that must stay."""
+        nonlocal best, layout
+        whole, optional = layout, np.delete(np.arange(axis.size), needed)
         parts, trials_left = 2, _MOST_TRIALS
-        while (size := count(table)) > 1:
+        while (size := len(optional)) > 1:
             parts = min(parts, size)
             candidates = _candidates(size, parts)
             for start in range(0, len(candidates), _AT_ONCE):
                 if trials_left <= 0 or time.monotonic() > deadline:
                     return
-                tables = [take(table, kept()) for kept in candidates[start : start + _AT_ONCE]]
-                trials_left -= len(tables)
-                trials = run([best.dataset._replace(table=encode_table(candidate)) for candidate in tables])
+                choices = [optional[kept()] for kept in candidates[start : start + _AT_ONCE]]
+                layouts = [whole.taken(axis, np.sort(np.r_[choice, needed]).astype(int)) for choice in choices]
+                trials_left -= len(layouts)
+                trials = run([best.call._replace(arguments=candidate.encoded()) for candidate in layouts])
                 found = next((at for at, trial in enumerate(trials) if target.fails_like(original, trial)), None)
                 if found is not None:
-                    best, table = trials[found], tables[found]
-                    parts = 2 if count(table) <= size / 2 else max(parts - 1, 2)
+                    best, layout, optional = trials[found], layouts[found], choices[found]
+                    parts = 2 if len(optional) <= size / 2 else max(parts - 1, 2)
                     break
             else:
                 if parts == size:
                     return
                 parts *= 2
 
-    def optional(table: Value) -> list[int]:
-        return [at for at, name in enumerate(table.names or ()) if name not in kept_columns]
-
-    def with_columns(table: Value, kept: np.ndarray) -> Value:
-        dropped = set(np.delete(optional(table), kept))
-        return take_columns(table, [at for at in range(len(table.data)) if at not in dropped])
-
-    reduce(lambda table: len(optional(table)), with_columns)
-    reduce(lambda table: table.row_count, take_rows)
+    for axis in original.layout.axes:
+        names = layout.arguments[DATA].names or () if axis.members == [((DATA,), 1)] else ()
+        reduce(axis, [at for at, name in enumerate(names) if name in kept_columns])
     return best
 
 
@@ -110,5 +108,5 @@ def _manner(evidence: Evidence) -> tuple[object, ...]:
 
 def _cause(evidence: Evidence) -> str | None:
     diagnosis = Diagnosis()
-    diagnosis.add(evidence)
+    diagnosis.add(evidence.failure)
     return diagnosis.conclude(agreeing=0)[0]

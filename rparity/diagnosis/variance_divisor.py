@@ -27,14 +27,14 @@ class VarianceDivisor(Pattern):
     def fits(self, evidence: Evidence) -> bool:
         if evidence.r.size and np.isnan(evidence.r).all() and not evidence.python.any():
             # Of a single value, dividing by n gives 0, and by n − 1 nothing.
-            return evidence.table.row_count == 1
+            return evidence.rows == 1
         if not evidence.is_finite or not (evidence.python / evidence.r > 0).all():
             return False
         # Counts have simple ratios too. So do shares, of which a single one is believed only for the number of rows.
         are_counts = not ((evidence.r % 1).any() or (evidence.python % 1).any())
         self._only_gaps_of_one &= are_counts and bool((np.abs(evidence.python - evidence.r) == 1).all())
         if self._forms is None:
-            self._forms = {form: set() for form in _forms(len(evidence.table.data))}
+            self._forms = {form: set() for form in _forms(evidence.layout.column_count)}
         ratio = evidence.python / evidence.r
         for form, seen in list(self._forms.items()):
             r_less, python_less, power = form
@@ -87,7 +87,7 @@ def _forms(columns: int) -> Iterator[tuple[int, int, float]]:
 
 
 def _are_sizes(wanted: set[float], evidence: Evidence, only_rows: bool) -> bool:
-    for size in [evidence.table.row_count] if only_rows else _sizes(evidence):
+    for size in [evidence.rows] if only_rows else _sizes(evidence):
         wanted.discard(size)
         if not wanted:
             return True
@@ -95,17 +95,18 @@ def _are_sizes(wanted: set[float], evidence: Evidence, only_rows: bool) -> bool:
 
 
 def _sizes(evidence: Evidence) -> Iterator[int]:
-    table = evidence.table
-    yield table.row_count
-    if len(table.data) > 4:
-        yield len(table.data)
-    present = [~column.missing for column in evidence.columns if column.values.size == table.row_count]
-    yield from (int(rows.sum()) for rows in present)
-    complete = np.logical_and.reduce(present)
+    rows = evidence.rows
+    for part in evidence.layout.parts:
+        yield from (size for dimension, size in enumerate(part.shape) if not dimension or size > 4)
+    yield from (int((~column.missing).sum()) for column in evidence.columns if len(column.shape) == 1)
+    columns = [column for column in evidence.columns if column.shape[0] == rows]
+    present = [~column.missing.reshape(rows, -1, order="F") for column in columns] or [np.ones((rows, 1), bool)]
+    yield from np.hstack(present).sum(axis=0).tolist()
+    complete = np.hstack(present).all(axis=1)
     yield int(complete.sum())
-    for column in evidence.columns:
-        if column.kind in ("text", "whole") and column.values.size == table.row_count:
-            for rows in (~column.missing, complete):
-                counts = np.unique(column.values[rows], return_counts=True)[1]
-                if len(counts) <= min(_MOST_GROUPS, table.row_count / 2):
+    for column in columns:
+        if column.kind in ("text", "whole") and column.values.size == rows:
+            for kept in (~column.missing, complete & ~column.missing):
+                counts = np.unique(column.values[kept], return_counts=True)[1]
+                if len(counts) <= min(_MOST_GROUPS, rows / 2):
                     yield from counts.tolist()

@@ -1,69 +1,14 @@
-"""What differs between two finished runs, or between one pair's runs under two versions of R."""
+"""What differs between two finished runs."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
-from rparity.comparison.elements import relative_errors
-from rparity.comparison.record import Movement, PairRecord, RunRecord
+from rparity.compare.movement import movements
 from rparity.errors import RparityError, listed
+from rparity.record import PairRecord, RunRecord
+from rparity.report.stored_values import SIDES, read_values, trials_between
 from rparity.report.summary import read_summary
 from rparity.report.words import movement_line, rule_words
-from rparity.values.cells import Cells
-from rparity.verdict.failures import mismatch_at
-
-_SIDES = {"R": "r", "Python": "python"}
-
-
-def movements(
-    name: str, earlier: pd.DataFrame, later: pd.DataFrame, sides: tuple[str, ...], rtol: float
-) -> list[Movement]:
-    """Both tables are one pair's rows of values.parquet. Values that only one has count as moved."""
-    found = []
-    keys = ["quantity", "dataset", "label", "occurrence"]
-    numbered = (
-        table.assign(occurrence=table.groupby(keys[:3], observed=True).cumcount()) for table in (earlier, later)
-    )
-    both = pd.merge(*numbered, on=keys, how="outer", suffixes=("_a", "_b"), indicator=True)
-    both = both[both["dataset"].isin(set(earlier["dataset"]) & set(later["dataset"]))]
-    for quantity, rows in both.groupby("quantity", observed=True, sort=False):
-        for side in sides:
-            column = _SIDES[side]
-            first, second = (rows[f"{column}_{run}"].to_numpy(float) for run in "ab")
-            texts = [rows[f"{column}_text_{run}"].to_numpy(object) for run in "ab"]
-            errors = np.where((rows["_merge"] != "both") | (texts[0] != texts[1]), 1.0, relative_errors(first, second))
-            if (moved := errors > rtol).any():
-                at = int(errors.argmax())
-                row = rows.iloc[at]
-                numbers = mismatch_at("", Cells(first[at : at + 1], (1,)), Cells(second[at : at + 1], (1,)), 0)
-                before, after = (
-                    ("absent" if pd.isna(text[at]) else text[at] or number)
-                    for text, number in zip(texts, (numbers.r, numbers.python), strict=True)
-                )
-                index = f"[{row['label'] or row['occurrence'] + 1}]" if row["label"] or rows["occurrence"].any() else ""
-                example = f"{row['dataset']}{index}: {before} → {after}"
-                found.append(
-                    Movement(
-                        name,
-                        str(quantity),
-                        side,
-                        rows["dataset"][moved].nunique(),
-                        rows["dataset"].nunique(),
-                        float(errors[at]),
-                        example,
-                    )
-                )
-    return found
-
-
-def read_values(path: Path, pair: str) -> pd.DataFrame:
-    try:
-        return pd.read_parquet(path, filters=[("pair", "==", pair)])
-    except (OSError, pa.ArrowException) as error:
-        raise RparityError(f"{path} cannot be read ({error}). Make that run again.") from error
 
 
 def differences_between(first: Path, second: Path, rtol: float) -> tuple[list[str], list[str]]:
@@ -91,7 +36,8 @@ def differences_between(first: Path, second: Path, rtol: float) -> tuple[list[st
                 lines.append(f"data sets only in {folder}: {listed(only, 5)}")
         lines += [
             f"{moved.side} moved: {movement_line(moved)}"
-            for moved in movements(later.name, *tables, tuple(_SIDES), rtol)
+            for side in SIDES
+            for moved in movements(later.name, side, trials_between(*tables, side), rtol)
         ]
         results += [f"{later.name}: {line}" for line in lines]
         settings += [f"{later.name}: {line}" for line in _setting_changes(earlier, later)]

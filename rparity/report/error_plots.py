@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rparity.comparison.record import PairRecord, QuantityRecord
+from rparity.record import PairRecord, QuantityRecord
 from rparity.report.words import digits_of
 
 LEFT, RIGHT, TOP, BOTTOM = 56, 710, 12, 172

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from rparity.comparison.record import RunRecord
+from rparity.record import RunRecord
 from rparity.report import words
 from rparity.report.terminal import pair_text
 

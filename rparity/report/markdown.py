@@ -2,7 +2,7 @@
 
 import re
 
-from rparity.comparison.record import RunRecord
+from rparity.record import RunRecord
 from rparity.report import words
 from rparity.report.terminal import pair_text
 

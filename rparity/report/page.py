@@ -7,12 +7,12 @@ from functools import cache
 import jinja2
 
 from rparity import __version__
-from rparity.comparison.record import PairRecord, RunRecord
 from rparity.errors import counted, listed
+from rparity.files import file_name_for
 from rparity.locations import PACKAGE
+from rparity.record import PairRecord, RunRecord
 from rparity.report import error_plots, words
-from rparity.storage.files import file_name_for
-from rparity.stories.chapters import Chapter
+from rparity.report.stories import Chapter
 
 # These keep the page under 5 MB. What is left out is in the files beside it.
 _PICTURE_BYTES = 3_300_000

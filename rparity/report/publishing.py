@@ -7,10 +7,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from rparity.comparison.record import Movement, PairRecord, RunRecord
-from rparity.pairs.study import Study
-from rparity.storage.output_folder import OutputFolder
-from rparity.stories.chapters import Chapter
+from rparity.pair.study import Study
+from rparity.record import Movement, PairRecord, RunRecord
+from rparity.report.output_folder import OutputFolder
+from rparity.report.stories import Chapter
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ def run_record(studies: Sequence[Study], results: Sequence[PairResults], command
 
 
 def publish(out: OutputFolder, run: RunRecord, results: Sequence[PairResults], timings: dict[str, Any]) -> None:
+    from rparity.compare.values_table import concatenate
     from rparity.report.junit import junit_xml
     from rparity.report.markdown import summary_markdown
     from rparity.report.page import figure_files, report_html
     from rparity.report.summary import summary_json
-    from rparity.verdict.values_table import concatenate
 
     files: dict[str, bytes | Path] = {}
     for result in results:
@@ -66,7 +66,8 @@ def publish(out: OutputFolder, run: RunRecord, results: Sequence[PairResults], t
 
 def _version_effects(studies: Sequence[Study], results: Sequence[PairResults]) -> list[Movement]:
     """Each version against the first that was named, beyond the pair's tolerance."""
-    from rparity.report.differences import movements, read_values
+    from rparity.compare.movement import movements
+    from rparity.report.stored_values import read_values, trials_between
 
     effects = []
     for _, variants in groupby(zip(studies, results, strict=True), key=lambda both: both[0].pair.name):
@@ -75,6 +76,9 @@ def _version_effects(studies: Sequence[Study], results: Sequence[PairResults]) -
         ]
         for study, later in others:
             effects += movements(
-                f"{study.pair.name}, {first.variant} → {study.variant}", earlier, later, ("R",), study.pair.rtol
+                f"{study.pair.name}, {first.variant} → {study.variant}",
+                "R",
+                trials_between(earlier, later, "R"),
+                study.pair.rtol,
             )
     return effects

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from rparity.comparison.record import RunRecord
 from rparity.errors import RparityError
-from rparity.storage.output_folder import SUMMARY_FORMAT
+from rparity.record import RunRecord
+from rparity.report.output_folder import SUMMARY_FORMAT
 
 
 def summary_json(run: RunRecord) -> bytes:

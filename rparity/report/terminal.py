@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from rparity.comparison.record import Incident, PairRecord, QuantityRecord, RunRecord
 from rparity.errors import listed
+from rparity.record import Incident, PairRecord, QuantityRecord, RunRecord
 from rparity.report import words
 
 _MOST_ROWS, _MOST_DETAILED, _MOST_INCIDENTS = 20, 8, 5

@@ -5,8 +5,8 @@ import re
 import shlex
 from pathlib import Path
 
-from rparity.comparison.record import Incident, Minimal, Mismatch, Movement, PairRecord, QuantityRecord, RunRecord
 from rparity.errors import counted, listed
+from rparity.record import Incident, Minimal, Mismatch, Movement, PairRecord, QuantityRecord, RunRecord
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -92,17 +92,28 @@ def mismatch_line(mismatch: Mismatch) -> str:
 
 
 def minimal_words(minimal: Minimal) -> str:
-    found = minimal.mismatch
-    return (
-        f"{minimal.rows:,} of the {minimal.original_rows:,} rows of {minimal.dataset} still fail: R {found.r}, "
-        f"Python {found.python}"
-    )
+    values = f"R {minimal.mismatch.r}, Python {minimal.mismatch.python}"
+    if not minimal.arguments:
+        return f"{minimal.rows:,} of the {minimal.original_rows:,} rows of {minimal.dataset} still fail: {values}"
+    cut = [
+        f"{argument.name} {' × '.join(map(str, argument.shape))} (of {' × '.join(map(str, argument.original_shape))})"
+        for argument in minimal.arguments
+        if argument.shape != argument.original_shape
+    ]
+    return f"{minimal.dataset} still fails with {listed(cut) if cut else 'shorter lists'}: {values}"
 
 
 def minimal_command(minimal: Minimal, folder: Path | None) -> str:
     """Without a folder, the path is left to a variable, so that the text is the same wherever it is written."""
-    path = shlex.quote(str(folder / minimal.file)) if folder else f'"$OUT"/minimal/{minimal.file}'
-    return f"{minimal.command_before_file or 'saved as'} {path}"
+
+    def path(file: str) -> str:
+        return shlex.quote(str(folder / file)) if folder else f'"$OUT"/minimal/{file}'
+
+    named = []
+    for argument in minimal.arguments:
+        origin = path(argument.file) if argument.file else shlex.quote(f"r:{argument.expression}")
+        named.append(f"--arg {shlex.quote(argument.name)}={origin}")
+    return f"{minimal.command_before_file or 'saved as'} {' '.join(named) or path(minimal.file)}"
 
 
 def incident_title(incident: Incident) -> str:

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from rparity.errors import RparityError
 from rparity.locations import absolute_python_path
+from rparity.pair.model import Pair
 
 
 class Interpreter(Protocol):
@@ -57,6 +58,10 @@ class PortPython:
             variables["PATH"] = f"{self.executable.parent}{os.pathsep}{variables.get('PATH', os.defpath)}"
             variables.pop("PYTHONHOME", None)
         return variables
+
+
+def python_of(pair: Pair) -> PortPython:
+    return PortPython(pair.python)
 
 
 def find_python(named: str, option: str, packages: str) -> Path:

@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 
 from rparity.errors import RparityError
 from rparity.locations import WORKFLOW_ROOT, cache_folder
+from rparity.pair.model import Pair
 from rparity.sides.interpreter import find_python
 from rparity.worker.unix import private_folder, tethered
 
@@ -135,6 +136,12 @@ class RInstallation:
             variables["R_HOME"] = str(own_r)
         variables["PATH"] = f"{interpreter.parent}{os.pathsep}{variables.get('PATH', os.defpath)}"
         return variables | {"R_PROFILE_USER": os.devnull, "LANGUAGE": "en"}
+
+
+def r_of(pair: Pair) -> RInstallation:
+    reference = pair.reference
+    packages = sorted(set(reference.all_packages).difference(_PART_OF_R.split()))
+    return RInstallation(reference.version, tuple(packages), reference.python)
 
 
 def locale_variables() -> dict[str, str]:

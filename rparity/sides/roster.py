@@ -8,28 +8,20 @@ from pathlib import Path
 
 import psutil
 
-from rparity.pairs.model import Function, Pair
-from rparity.pairs.study import Study
-from rparity.sides.interpreter import Interpreter, PortPython
+from rparity.fingerprints import edited_since, signature
+from rparity.pair.programs import Function
+from rparity.pair.study import Study
+from rparity.sides.interpreter import Interpreter, python_of
 from rparity.sides.launcher import Launcher
 from rparity.sides.project import project_of
-from rparity.sides.r_installation import RInstallation
+from rparity.sides.r_installation import r_of
 from rparity.sides.side import Description, Side
 from rparity.sides.worker import Limits
 from rparity.sides.workspace import Workspaces
-from rparity.storage.fingerprints import edited_since, signature
 from rparity.worker.protocol import Program
 
 _DEFAULT_FUNCTIONS = {"port": "run", "simulator": "simulate", "story": "story"}
 _MOST_KEPT = 8
-
-
-def r_of(pair: Pair) -> RInstallation:
-    return RInstallation(pair.reference.version, tuple(sorted(pair.reference.packages)), pair.reference.python)
-
-
-def python_of(pair: Pair) -> PortPython:
-    return PortPython(pair.python)
 
 
 class Roster:
@@ -54,9 +46,10 @@ class Roster:
         pair, reference = study.pair, study.pair.reference
         program = Program(
             role="script" if reference.inputs else "reference",
-            folder=str(reference.folder or reference.file.parent),
-            function=reference.function or "run",
-            file=str(reference.file),
+            folder=str(reference.folder or study.r_folder),
+            function=reference.function_name or "",
+            file=str(reference.file or ""),
+            module=reference.package or "",
             packages=tuple(reference.package_names),
             inputs=tuple(reference.inputs.items()),
             outputs=tuple(reference.outputs),
@@ -78,9 +71,11 @@ class Roster:
         shares = self._share_search_path and not pair.python
         program = Program(
             role=role,
-            folder=str(function.file.parent if function.file else Path.cwd()),
+            folder=str(function.file.parent if function.file else Path.cwd() if function.in_memory else study.home),
             function=function.function or _DEFAULT_FUNCTIONS[role],
             file=str(function.file or ""),
+            module=function.module or "",
+            names=tuple(pair.names.items()) if role == "port" else (),
             search_path=tuple(str(Path(entry).absolute()) for entry in sys.path) if shares else (),
             watch_seeds=role == "port" and bool(pair.monte_carlo),
         )

@@ -235,10 +235,10 @@ def _gist(outcome: Outcome) -> tuple[Any, ...]:
 
 
 def _topped_up(batch: list[Task], remaining: Iterator[Task]) -> list[Task]:
-    size = sum(len(task.table) for task in batch)
+    size = sum(len(task.arguments) for task in batch)
     for task in islice(remaining, _BATCH_TASKS - len(batch) if size < BATCH_BYTES else 0):
         batch.append(task)
-        size += len(task.table) + len(task.draws or b"")
+        size += len(task.arguments) + len(task.draws or b"")
         if size >= BATCH_BYTES:
             break
     return batch

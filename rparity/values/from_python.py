@@ -48,7 +48,7 @@ def from_python(thing: Any, depth: int = 0) -> Value:
         return _array(thing, depth)
     if thing is None:
         return NULL
-    if _is_from_pandas(thing.__class__) and (converted := _pandas_object(thing, depth)) is not None:
+    if is_from_pandas(thing.__class__) and (converted := _pandas_object(thing, depth)) is not None:
         return converted
     if (converted := _scalar(thing)) is not None:
         return converted
@@ -76,10 +76,9 @@ def table_from_python(frame: Any) -> Value:
         repeated = next(name for name in names if names.count(name) > 1)
         raise UnsupportedValueError(f"two columns are named '{repeated}'; rename one")
     columns = []
-    # The public ways to reach a column build a Series, which takes longer than all the rest.
-    for name, array in zip(names, frame._iter_column_arrays(), strict=True):
+    for name, array in zip(names, _arrays_of(frame), strict=True):
         try:
-            columns.append(_input_column(array))
+            columns.append(input_column(array))
         except UnsupportedValueError as error:
             raise UnsupportedValueError(f"column '{name}': {error}") from error
     index = frame.index
@@ -106,8 +105,21 @@ def label(key: Any) -> str:
     return str(key)
 
 
-def _input_column(array: Any) -> Value:
-    if array.dtype.type is str and len(array) >= long_text.PACKED_FROM:
+def array_of(series: Any) -> Any:
+    """The NumPy or extension array that holds its values."""
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
+
+
+def _arrays_of(frame: Any) -> list[Any]:
+    return [array_of(column) for _, column in frame.items()]
+
+
+def input_column(array: Any) -> Value:
+    if (
+        getattr(array.dtype, "storage", "") == "pyarrow"
+        and array.dtype.type is str
+        and len(array) >= long_text.PACKED_FROM
+    ):
         return long_text.packed_from_arrow(array)
     column = _column(array, 0)
     if column.kind == "list" or OPAQUE in column.classes:
@@ -135,7 +147,7 @@ def _scalar(thing: Any) -> Value | None:
         except OverflowError as error:
             raise UnsupportedValueError("an integer is too large for a double; return its logarithm") from error
     if isinstance(thing, datetime.datetime):
-        instant = thing.astimezone(datetime.UTC).replace(tzinfo=None) if thing.tzinfo else thing
+        instant = thing.astimezone(datetime.timezone.utc).replace(tzinfo=None) if thing.tzinfo else thing
         return _times(np.array([instant], "datetime64[us]"), thing.tzinfo)
     if isinstance(thing, datetime.date):
         return _times(np.array([thing], "datetime64[D]"), None)
@@ -151,6 +163,11 @@ def _sequence(items: Any, depth: int) -> Value:
         return Value("double", np.array(items, np.float64))
     if item_types <= {str, type(None)}:
         return text(items)
+    # Before pandas 3, text is held as objects, and NaN stands for what is missing.
+    if {str, float} <= item_types <= {str, float, type(None)} and all(
+        item != item for item in items if type(item) is float
+    ):
+        return text([item if type(item) is str else None for item in items])
     values = [from_python(item, depth + 1) for item in items]
     return as_vector(values) or Value("list", values)
 
@@ -243,7 +260,7 @@ def _with_missing(value: Value, missing: np.ndarray) -> Value:
 
 
 @lru_cache(maxsize=256)
-def _is_from_pandas(kind: Any) -> bool:
+def is_from_pandas(kind: Any) -> bool:
     """Asked without importing pandas, which is slow and which the harness's own process often does without."""
     return any(base.__module__.startswith("pandas") for base in kind.__mro__)
 
@@ -255,14 +272,14 @@ def _pandas_object(thing: Any, depth: int) -> Value | None:
         rows = _index_labels(thing.index, pandas)
         attributes = {KEYED: _TRUE} if thing.index.name is not None else {}
         if isinstance(thing, pandas.Series):
-            value = _column(thing._values, depth)
+            value = _column(array_of(thing), depth)
             attributes |= {"names": text(rows)} if rows else {}
         else:
-            columns = [_column(array, depth + 1) for array in thing._iter_column_arrays()]
+            columns = [_column(array, depth + 1) for array in _arrays_of(thing)]
             value = data_frame(_index_labels(thing.columns, pandas) or [], columns, rows or len(thing))
         return value._replace(attributes={**value.attributes, **attributes})
     if isinstance(thing, pandas.Index | pandas.api.extensions.ExtensionArray):
-        return _column(pandas.Series(thing)._values, depth)
+        return _column(array_of(pandas.Series(thing)), depth)
     return _NA if thing is pandas.NA or thing is pandas.NaT else None
 
 

@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.internals import create_dataframe_from_blocks
 
 from rparity.values import long_text
 from rparity.values.tree import NA_INTEGER, SECONDS_PER, UnsupportedValueError, Value, labels_of
+
+_IS_PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
+# What this pandas holds text in when it reads a file.
+_TEXT: Any = "str" if _IS_PANDAS_3 else object
+if _IS_PANDAS_3:
+    from pandas.api.internals import create_dataframe_from_blocks
 
 
 def to_python(value: Value) -> Any:
@@ -20,7 +25,7 @@ def to_python(value: Value) -> Any:
     if value.kind == "list":
         items = [to_python(item) for item in value.data]
         return dict(zip(value.names, items, strict=True)) if value.names else items
-    column = _column(value)
+    column = column_of(value)
     shape = value.attributes["dim"].data.tolist() if "dim" in value.attributes else [len(column)]
     axes = [labels_of(axis) for axis in value.attributes["dimnames"].data] if "dimnames" in value.attributes else []
     if len(shape) > 1:
@@ -34,41 +39,48 @@ def to_python(value: Value) -> Any:
 
 
 def to_frame(table: Value) -> pd.DataFrame:
-    """A fresh, writable DataFrame. Built from blocks, since the usual constructor costs more than most ports."""
+    """A fresh, writable DataFrame."""
     names = tuple(table.names or map(str, range(len(table.data))))
     rows = table.row_count
+    for name, value in zip(names, table.data, strict=True):
+        if value.kind == "list" or (len(value.data) != rows and long_text.MISSING not in value.attributes):
+            raise UnsupportedValueError(f"column '{name}' holds a list or a matrix; split it into columns")
+    columns = list(map(column_of, table.data))
+    row_names = table.attributes["row.names"]
+    index = pd.Index(row_names.data, dtype=_TEXT) if row_names.kind == "text" else pd.RangeIndex(rows)
+    if not _IS_PANDAS_3:
+        return pd.DataFrame(dict(enumerate(columns)), index, copy=True).set_axis(list(names), axis=1)
+    # From blocks, since the usual constructor costs more than most ports.
     blocks: list[tuple[Any, np.ndarray]] = []
     plain: dict[np.dtype, list[int]] = {}
-    columns = []
-    for position, value in enumerate(table.data):
-        if value.kind == "list" or (len(value.data) != rows and long_text.MISSING not in value.attributes):
-            raise UnsupportedValueError(f"column '{names[position]}' holds a list or a matrix; split it into columns")
-        columns.append(column := _column(value))
+    for position, column in enumerate(columns):
         if isinstance(column, np.ndarray):
             plain.setdefault(column.dtype, []).append(position)
         else:
             blocks.append((column, np.array([position])))
     blocks += [(np.array([columns[at] for at in positions]), np.array(positions)) for positions in plain.values()]
-    row_names = table.attributes["row.names"]
-    index = pd.Index(row_names.data, dtype="str") if row_names.kind == "text" else pd.RangeIndex(rows)
     return create_dataframe_from_blocks(blocks, index, _column_index(names).view())
 
 
 @lru_cache(maxsize=64)
 def _column_index(names: tuple[str, ...]) -> pd.Index:
-    return pd.Index(names, dtype="str")
+    return pd.Index(names, dtype=_TEXT)
 
 
-def _column(value: Value) -> Any:
+def column_of(value: Value) -> Any:
     kind, data, attributes = value
     if kind == "text":
-        return pd.array(data, dtype="str")
+        if _IS_PANDAS_3:
+            return pd.array(data, dtype=_TEXT)
+        return np.array([np.nan if item is None else item for item in data], object)
     if attributes:
         if long_text.MISSING in attributes:
-            return pd.array(long_text.unpacked_to_arrow(value), dtype="str")
+            if _IS_PANDAS_3 and pd.array([], dtype=_TEXT).dtype.storage == "pyarrow":
+                return pd.array(long_text.unpacked_to_arrow(value), dtype=_TEXT)
+            return column_of(long_text.unpacked(value))
         if "factor" in value.classes and "levels" in attributes:
             codes = np.where(data == NA_INTEGER, 0, data) - 1
-            levels = pd.Index(labels_of(attributes["levels"]) or [], dtype="str")
+            levels = pd.Index(labels_of(attributes["levels"]) or [], dtype=_TEXT)
             return pd.Categorical.from_codes(codes, levels, ordered="ordered" in value.classes)
         if {"Date", "POSIXct", "difftime"}.intersection(value.classes):
             return _times(value)
@@ -94,7 +106,7 @@ def _times(value: Value) -> Any:
         return pd.array(durations)
     instants = pd.array(durations.view("datetime64[us]"))
     if is_date:
-        return instants.as_unit("s")
+        return instants.as_unit("s") if hasattr(instants, "as_unit") else instants
     if "naive" in value.attributes:
         return instants
     zone = value.attributes["tzone"].data[0] if "tzone" in value.attributes else None

@@ -16,6 +16,10 @@ NA_DOUBLE = np.array([0x7FF80000000007A2], np.uint64).view(np.float64)[0]
 OPAQUE = "rparity_opaque"
 # Attributes that only the port's results carry: its labels are keys and no row numbers; its doubles were integers.
 KEYED, WHOLE = "rparity_keyed", "rparity_whole"
+# On an argument, what it stands for: an R value that is no vector, or a kind of Python object that R lacks.
+STAND_IN = "rparity_stands_for"
+# On a call: that it has stand-ins, and which arguments stress and shrinking leave alone.
+RESTORED, FIXED = "rparity_restored", "rparity_fixed"
 SECONDS_PER = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 NO_ATTRIBUTES: Mapping[str, Value] = MappingProxyType({})
 
@@ -34,6 +38,14 @@ class Value(NamedTuple):
     @property
     def classes(self) -> Sequence[str]:
         return self.attributes["class"].data if "class" in self.attributes else ()
+
+    @property
+    def is_table(self) -> bool:
+        return "data.frame" in self.classes
+
+    @property
+    def stands_for(self) -> str | None:
+        return self.attributes[STAND_IN].data[0] if STAND_IN in self.attributes else None
 
     @property
     def names(self) -> list[str] | None:
@@ -74,6 +86,10 @@ def named_list(names: Sequence[str], items: Sequence[Value]) -> Value:
 def data_frame(names: Sequence[str], columns: Sequence[Value], rows: int | Sequence[str]) -> Value:
     row_names = integers([NA_INTEGER, -rows] if rows else []) if isinstance(rows, int) else text(rows)
     return Value("list", list(columns), {"names": text(names), "class": text(["data.frame"]), "row.names": row_names})
+
+
+def stand_in(value: Value, role: str) -> Value:
+    return value._replace(attributes={**value.attributes, STAND_IN: text([role])})
 
 
 def labels_of(value: Value | None) -> list[str] | None:

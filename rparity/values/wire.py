@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from rparity.values import long_text
-from rparity.values.tree import MAX_DEPTH, NO_ATTRIBUTES, NULL, UnsupportedValueError, Value
+from rparity.values.tree import MAX_DEPTH, NO_ATTRIBUTES, NULL, UnsupportedValueError, Value, named_list
 
 _HEADER = b"B\n" + struct.pack("<3i", 2, 0x040000, 0x020300)
 _SYMBOL, _PAIRLIST, _STRING, _TEXT, _LIST, _NULL, _REFERENCE = 1, 2, 9, 16, 19, 254, 255
@@ -39,14 +39,25 @@ def encode(value: Value) -> bytes:
 
 
 def encode_table(table: Value) -> bytes:
+    return encode(with_packed_text(table))
+
+
+def with_packed_text(table: Value) -> Value:
     """A data frame for the workers, which unpack its long text columns."""
     if table.row_count < long_text.PACKED_FROM:
-        return encode(table)
+        return table
     columns = [
         long_text.packed(column.data) if column.kind == "text" and not column.attributes else column
         for column in table.data
     ]
-    return encode(table._replace(data=columns))
+    return table._replace(data=columns)
+
+
+def encode_in_list(name: str, encoded: bytes) -> bytes:
+    """A list of one named item, from what `encode` gave for that item."""
+    shell = encode(named_list([name], [NULL]))
+    at = len(_HEADER) + 8
+    return b"".join((shell[:at], memoryview(encoded)[len(_HEADER) :], shell[at + len(_END) :]))
 
 
 def decode(encoded: bytes, unpack_text: bool = True) -> Value:

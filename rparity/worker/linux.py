@@ -29,7 +29,7 @@ _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
 _AT_CWD, _AT_RECURSIVE, _READ_ONLY = -100, 0x8000, 1
 _MOUNT_SETATTR, _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 442, 444, 445, 446
-_NO_NEW_PRIVILEGES, _CAPABILITIES_VERSION, _MAP_FIXED = 38, 0x20080522, 0x10
+_SUBREAPER, _NO_NEW_PRIVILEGES, _CAPABILITIES_VERSION, _MAP_FIXED = 36, 38, 0x20080522, 0x10
 # Landlock's rights: to write a file, to make and remove entries (version 1), to move them (2), to truncate (3).
 _WRITE, _MAKE_AND_REMOVE, _MOVE, _TRUNCATE = 0x2, 0x1FF0, 0x2000, 0x4000
 
@@ -89,6 +89,12 @@ def release_inherited_files() -> None:
                 place = ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(int(end, 16) - int(start, 16))
                 access, flags = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | _MAP_FIXED
                 _libc.mmap(*place, access, flags, file.fileno(), ctypes.c_long(int(offset, 16)))
+
+
+def adopt_orphans() -> None:
+    """So that what a program leaves running in the background is still found, and ended, as this process's child."""
+    if sys.platform == "linux":
+        _libc.prctl(_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def waits_for_a_thread(pid: int) -> bool:

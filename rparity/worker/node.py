@@ -82,6 +82,7 @@ class Node:
             linux.confine(confinement)
         except OSError as error:
             return Fault("setup", f"its workspace could not be set up: {error}")
+        linux.adopt_orphans()
         if self._is_harness_fork:
             linux.release_inherited_files()
         os.environ.update(confinement.variables)
@@ -101,6 +102,7 @@ class Node:
 
     def _run(self, channel: socket.socket, tasks: Sequence[tuple[Any, ...]]) -> None:
         """Report each outcome at once, so that a crash is charged to the right task. Stop once state was left."""
+        linux.adopt_orphans()
         size, run = 0, self._runtime.run
         for number, task in enumerate(tasks, 1):
             outcome, left_state = run(Task(*task))

@@ -49,9 +49,9 @@ class Program(NamedTuple):
 
 
 class Task(NamedTuple):
-    """One data set for one program. In a `repeat`, even a seed that the program sets itself is varied."""
+    """One call of one program. In a `repeat`, even a seed that the program sets itself is varied."""
 
-    table: bytes
+    arguments: bytes
     parameters: Any
     seed: int
     repeat: bool = False

@@ -2,24 +2,28 @@
 
 import faulthandler
 import gc
-import inspect
 import json
 import platform
 import random
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rparity.values.arguments import arguments_from_python
+from rparity.values.calls import DATA, call_of_table, decode_call, encode_call
+from rparity.values.constants import split_parameters
 from rparity.values.from_python import from_python, table_from_python
-from rparity.values.to_python import to_frame
+from rparity.values.to_port import to_argument
 from rparity.values.tree import UnsupportedValueError
 from rparity.values.wire import decode, encode, encode_table
+from rparity.worker.binding import Binding
 from rparity.worker.own_seeds import OwnSeeds
 from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault, Outcome, Program, Task, Touched
 from rparity.worker.python_state import Snapshot
@@ -58,6 +62,9 @@ class PythonRuntime:
         sys.stdin = _NoInput()
         sys.dont_write_bytecode = True
         faulthandler.enable()
+        for package, least in ((np, (1, 24)), (pd, (1, 5))):
+            if tuple(map(int, package.__version__.split(".")[:2])) < least:
+                raise ImportError(f"its {package.__name__} is {package.__version__}")
 
     def load(self, program: Program) -> Outcome:
         self._compute = {"port": self._port, "simulator": self._simulator, "story": self._story}[program.role]
@@ -93,15 +100,20 @@ class PythonRuntime:
         return self._files.touched()
 
     def about(self) -> dict[str, str]:
-        blas = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
-        return {"Python": platform.python_version(), "BLAS": f"{blas['name']} {blas.get('version', '')}".strip()}
+        facts = {"Python": platform.python_version()}
+        # NumPy 1.24 can only print this.
+        with suppress(TypeError, KeyError):
+            blas = np.show_config(mode="dicts")["Build Dependencies"]["blas"]
+            facts["BLAS"] = f"{blas['name']} {blas.get('version', '')}".strip()
+        return facts
 
     def _load(self, program: Program) -> Outcome:
         if program.watch_seeds:
             self._own_seeds = OwnSeeds()
         enter_workspace(program)
         self._function = self._function or load_function(program)
-        self._takes_rng = "rng" in inspect.signature(self._function).parameters
+        if program.role == "port":
+            self._binding = Binding(self._function, dict(program.names), is_library=bool(program.module))
         return Outcome()
 
     def _remember_state(self) -> None:
@@ -110,28 +122,36 @@ class PythonRuntime:
         gc.freeze()
 
     def _port(self, task: Task) -> Outcome:
-        arguments = json.loads(task.parameters) if task.parameters != "{}" else {}
+        constants = json.loads(task.parameters) if task.parameters != "{}" else {}
+        given = decode_call(task.arguments, unpack_text=False)[0]
+        arguments = {name: to_argument(value) for name, value in given.items() if name not in constants}
         replay = None if task.draws is None else ReplayGenerator(decode(task.draws))
-        if self._takes_rng:
-            arguments["rng"] = replay or np.random.default_rng(task.seed)
-        result = self._function(to_frame(decode(task.table, unpack_text=False)), **arguments)
+        if self._binding.takes_rng:
+            constants["rng"] = replay or np.random.default_rng(task.seed)
+        result = self._binding.call(arguments, constants)
         if replay:
-            replay.finish(offered=self._takes_rng)
+            replay.finish(offered=self._binding.takes_rng)
         return Outcome(encode(from_python(result)))
 
     def _simulator(self, task: Task) -> Outcome:
         made = self._function(np.random.default_rng(task.seed))
-        frame, parameters = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
-        if not isinstance(frame, pd.DataFrame):
-            raise _Stop("error", f"the simulator returned a {type(frame).__name__}; it must return a DataFrame")
-        attachment = parameters and json.dumps(parameters, default=lambda number: number.tolist()).encode()
-        return Outcome(encode_table(table_from_python(frame)), attachment=attachment or None)
+        made, parameters = made if isinstance(made, tuple) and len(made) == 2 else (made, None)
+        if isinstance(made, pd.DataFrame) and parameters is None:
+            return Outcome(call_of_table(encode_table(table_from_python(made))))
+        if not (isinstance(made, pd.DataFrame | Mapping) and isinstance(parameters, Mapping | None)):
+            found = type(made).__name__ if parameters is None else "tuple"
+            raise _Stop(
+                "error", f"the simulator returned a {found}; it must return a DataFrame, or a dict of arguments"
+            )
+        constants, fixed = split_parameters(parameters or {})
+        arguments = arguments_from_python({**(made if isinstance(made, Mapping) else {DATA: made}), **fixed})
+        return Outcome(encode_call(arguments, fixed), attachment=json.dumps(constants).encode() if constants else None)
 
     def _story(self, task: Task) -> Outcome:
-        from rparity.stories.cases import case_of
-        from rparity.stories.telling import tell
+        from rparity.worker.cases import case_of
+        from rparity.worker.stories import tell
 
-        return Outcome(tell(self._function, case_of(task.table, *task.parameters)))
+        return Outcome(tell(self._function, case_of(task.arguments, *task.parameters)))
 
     def _guarded(self, compute: Callable[[Any], Outcome], argument: Any) -> Outcome:
         self._warnings.clear()
@@ -166,7 +186,7 @@ def _describe(error: BaseException) -> tuple[str, str]:
         case SystemExit():
             return "exit", "the program called sys.exit(); return a result instead"
         case ModuleNotFoundError():
-            return "missing_package", f"{error}; install it into the Python that runs rparity"
+            return "missing_package", f"{error} in {sys.executable}; install it there, or name another with --python"
     message = f"{type(error).__name__}: {error}".encode(errors="backslashreplace").decode()
     return "memory" if isinstance(error, MemoryError) else "error", message
 

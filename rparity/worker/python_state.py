@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas._config import config as pandas_options
 
 from rparity.worker.user_code import is_own_file
 
@@ -42,7 +41,7 @@ class Snapshot:
             lambda: (decimal.getcontext().prec, "mpmath" in sys.modules and sys.modules["mpmath"].mp.prec)
         )
         self._room_for_objects, self._room_for_bytes = _MOST_OBJECTS, _MOST_BYTES
-        self._visit([pandas_options._global_config, function, *map(vars, modules)])
+        self._visit([vars(pd.options), function, *map(vars, modules)])
         self._module_count = len(sys.modules)
         self._modules = frozenset(sys.modules)
         self._objects = self._current_objects()

@@ -55,7 +55,7 @@ class RRuntime:
         # Each argument costs a conversion, so the seed is spliced into one list with the parameters.
         opening = _LIST_AND_SEED.pack(19, 2, 13, 2, task.seed % (2**31 - 1), task.repeat)
         settings = task.parameters[:_HEADER_BYTES] + opening + task.parameters[_HEADER_BYTES:]
-        return self._call(self._run_task, settings, task.table)
+        return self._call(self._run_task, settings, task.arguments)
 
     def interrupt(self) -> None:
         self._library.rlib.R_interrupts_pending = 1

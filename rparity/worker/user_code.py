@@ -1,6 +1,7 @@
 """Loading the user's Python, and telling their files from installed ones."""
 
 import contextlib
+import difflib
 import importlib
 import inspect
 import os
@@ -11,6 +12,7 @@ import sysconfig
 import traceback
 from collections.abc import Callable
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -51,7 +53,11 @@ def enter_workspace(program: Program) -> None:
 def load_function(program: Program) -> Callable:
     if program.pickled:
         return pickle.loads(program.pickled)
-    return _from_file(Path(program.file), program.function)
+    if program.file:
+        return _from_file(Path(program.file), program.function)
+    # As `python -m` would find it.
+    sys.path.insert(0, program.folder)
+    return _named_in(importlib.import_module(program.module), program.function, program.module, "MODULE")
 
 
 def _from_file(path: Path, name: str) -> Callable:
@@ -70,14 +76,22 @@ def _from_file(path: Path, name: str) -> Callable:
     sys.modules[module_name] = module
     # From source: cached bytecode can miss an edit that keeps the file's size within one second.
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    if not callable(function := getattr(module, name, None)):
-        defined = [
-            key for key, item in vars(module).items() if inspect.isfunction(item) and item.__module__ == module_name
-        ]
-        raise LookupError(
-            f"{path.name} defines no function '{name}' (its functions: {listed(defined)}). Name one as FILE.py:FUNCTION"
-        )
-    return function
+    return _named_in(module, name, path.name, "FILE.py")
+
+
+def _named_in(module: ModuleType, name: str, title: str, form: str) -> Callable:
+    """`name` may have dots, as `norm.ppf` has."""
+    with contextlib.suppress(AttributeError):
+        if callable(function := attrgetter(name)(module)):
+            return function
+    defined = [
+        key
+        for key, item in vars(module).items()
+        if inspect.isroutine(item) and key[0] != "_" and (item.__module__ or "").startswith(module.__name__)
+    ]
+    nearest = difflib.get_close_matches(name, defined, n=10, cutoff=0) if len(defined) > 10 else defined
+    which = "its functions" if nearest is defined else "the nearest"
+    raise LookupError(f"{title} defines no function '{name}' ({which}: {listed(nearest)}). Name one as {form}:FUNCTION")
 
 
 def import_quietly(modules: list[str]) -> None:

@@ -61,7 +61,7 @@ def test_the_baseline_is_lossless_and_repeatable(recorded):
         ("pair.yaml", "reference: ref.R", "reference: {file: ref.R, folder: lib}", "R's folder was null"),
         ("pair.yaml", "reference: ref.R", "reference: {file: ref.R, packages: [MASS]}", "the package MASS is new"),
         ("pair.yaml", "name: spread", "name: other", "is missing"),
-        ("base/spread/baseline.json", '"format": 1', '"format": 2', "newer rparity"),
+        ("base/spread/baseline.json", '"format": 2', '"format": 3', "newer rparity"),
         ("base/spread/baseline.json", '"datasets": 12', '"datasets": 1', "damaged"),
         ("base/spread/baseline.json", "{", "<<<<<<< HEAD\n{", "damaged"),
     ],

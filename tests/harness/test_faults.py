@@ -1,6 +1,7 @@
-"""Rule 5: whatever a program does costs only its own data set, and is reported with its cause and line."""
+"""Whatever a program does costs only its own data set, and is reported with its cause and line."""
 
 import subprocess
+import time
 
 import pandas as pd
 import psutil
@@ -37,7 +38,7 @@ PYTHON_FAULTS = [
     ("os._exit(0)", "exit", False),
     ("ctypes.string_at(0)", "crash", True),
     ("while True: pass", "timeout", True),
-    ("subprocess.run(['sleep', '987'])", "timeout", True),
+    ("subprocess.run(['sleep', '987'], start_new_session=True)", "timeout", True),
     ("[b'x' * 10**7 for _ in range(10**6)]", "memory", True),
     ("input('Go on? ')", "input", True),
     ("sys.stdin.read()", "input", True),
@@ -50,6 +51,14 @@ PYTHON_FAULTS = [
 
 def limits_for(kind):
     return {"timeout": {"timeout": 1}, "memory": {"memory_gb": 0.5}}.get(kind, {})
+
+
+def assert_no_process_runs(*command):
+    """Anywhere, since an orphan is nobody's child. One that was just killed may take a moment to go."""
+    deadline = time.monotonic() + 5
+    while any(process.info["cmdline"] == list(command) for process in psutil.process_iter(["cmdline"])):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def assert_only_the_second_failed(result, side, kind, location):
@@ -78,7 +87,8 @@ def test_a_fault_in_the_port(project, r_file, misdeed, kind, has_line):
     reference = r_file("run <- function(data) list(x = data$x)")
     result = rparity.compare(reference, project.write({"port.py": port}).folder / "port.py", DATA, **limits_for(kind))
     assert_only_the_second_failed(result, "Python", kind, "port.py:4" if has_line else None)
-    assert not [child for child in psutil.Process().children(recursive=True) if child.name() == "sleep"]
+    if "sleep" in misdeed:
+        assert_no_process_runs("sleep", "987")
 
 
 @pytest.mark.parametrize(
@@ -100,12 +110,18 @@ def test_a_program_that_cannot_start_is_reported_once(spread, files, words):
     assert words in repr(result)
 
 
-def test_a_process_that_the_port_started_ends_with_it(compare):
-    def port(data):
-        return {"pid": subprocess.Popen(["sleep", "987"], start_new_session=True).pid}
+@pytest.mark.parametrize("command", ["exec sleep 986", "sleep 986 &"])
+def test_a_process_that_the_port_started_ends_with_it(compare, command):
+    """In a session of its own, where the end of the workers' process group does not reach it."""
 
-    pid = compare("list(pid = 0)", port).case().python["pid"]
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    def port(data):
+        subprocess.Popen(command, shell=True, start_new_session=True)
+        while not any(process.info["cmdline"] == ["sleep", "986"] for process in psutil.process_iter(["cmdline"])):
+            time.sleep(0.01)
+        return 1
+
+    compare("1", port).assert_agree()
+    assert_no_process_runs("sleep", "986")
 
 
 def test_a_result_with_very_many_names_is_refused(compare):

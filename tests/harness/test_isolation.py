@@ -1,4 +1,4 @@
-"""Rules 3 and 4: both sides get the same data, and no data set's result depends on what ran before it."""
+"""Both sides get the same data, and no data set's result depends on what ran before it."""
 
 import pandas as pd
 import pytest

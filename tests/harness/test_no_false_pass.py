@@ -1,4 +1,4 @@
-"""Rules 1 and 2: what is agreement, and above all what is not."""
+"""What is agreement, and above all what is not."""
 
 import collections
 import dataclasses
@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from rparity.comparison.elements import relative_errors
+from rparity.compare.elements import relative_errors
 
 nan, inf = np.nan, np.inf
 TABLE = "matrix(c(-3, 2, 5, 1e-17, 0.5, 0.01), 3)"

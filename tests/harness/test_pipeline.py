@@ -1,12 +1,15 @@
-"""`rparity run` and plain Snakemake: rule 6, and exactly what an edit reruns."""
+"""`rparity run` and plain Snakemake: the same record as `check`, and exactly what an edit reruns."""
 
+import re
 import shlex
 import sys
 
 import pandas as pd
 import pytest
 
+from rparity.engine.steps import STEPS
 from rparity.locations import WORKFLOW_ROOT
+from rparity.pair.study import Overrides, study_of_file
 
 RUN = "rparity run pair.yaml --out out"
 SNAKEMAKE = (
@@ -20,7 +23,7 @@ def products(project):
     return {
         path.stem: path.stat().st_mtime_ns
         for path in work.glob("*/*")
-        if path.name.endswith(("0.bin", "1.bin", "2.bin", "record.json"))
+        if path.name.endswith(("0.bin", "1.bin", "2.bin", "compare.json"))
     }
 
 
@@ -42,11 +45,12 @@ def test_an_edit_reruns_exactly_what_it_affects(spread):
     spread.edit("ref.R", "run <-", "source('helper.R')\nrun <-")
     spread.run(RUN)
     assert rerun_by(spread, "port.py", "scale", "scale") == set()
-    assert rerun_by(spread, "pair.yaml", "name:", "rtol: 0\nname:", status=1) == {"record"}
-    assert rerun_by(spread, "pair.yaml", "rtol: 0", "rtol: 1e-9") == {"record"}
-    assert rerun_by(spread, "helper.R", "1", "2") == {"r-0", "record"}
-    assert rerun_by(spread, "data.csv", "1.25", "1.5") == {"datasets-0", "r-0", "python-0", "record"}
-    assert rerun_by(spread, "helper.py", "1", "2", status=1) == {"python-0", "record"}
+    assert rerun_by(spread, "pair.yaml", "name:", "rtol: 0\nname:", status=1) == {"compare"}
+    assert spread.summary()["pairs"][0]["quantities"][0]["minimal"]
+    assert rerun_by(spread, "pair.yaml", "rtol: 0", "rtol: 1e-9") == {"compare"}
+    assert rerun_by(spread, "helper.R", "1", "2") == {"r-0", "compare"}
+    assert rerun_by(spread, "data.csv", "1.25", "1.5") == {"calls-0", "r-0", "python-0", "compare"}
+    assert rerun_by(spread, "helper.py", "1", "2", status=1) == {"python-0", "compare"}
     assert spread.summary()["verdict"] == "differ"
     assert list((spread.folder / "out" / "minimal").iterdir())
 
@@ -57,7 +61,36 @@ def test_shards_give_the_same_bytes_and_a_lost_one_is_rerun_alone(spread):
     for name in ("summary.json", "report.html", "values.parquet"):
         assert (spread.folder / "whole" / name).read_bytes() == (spread.folder / "out" / name).read_bytes()
     (spread.folder / "out/.rparity/work/spread/r-1.bin").write_bytes(b"torn")
-    assert rerun_by(spread, "port.py", "scale", "scale", options="--shard-size 5") == {"r-1", "record"}
+    assert rerun_by(spread, "port.py", "scale", "scale", options="--shard-size 5") == {"r-1", "compare"}
+
+
+def test_check_and_run_give_the_same_record(spread):
+    spread.write({"story.py": "from rparity.story import Section\ndef story(case):\n    yield Section(case.name)"})
+    spread.edit("pair.yaml", "[data.csv,", "[{file: data.csv, show: true},")
+    spread.edit("pair.yaml", "name:", "stress: true\nstory: story.py\nname:")
+    spread.edit("port.py", "ddof=1)", "ddof=0) + 0 // (len(data) - 1)")
+    for command in ("check", "run"):
+        spread.run(f"rparity {command} pair.yaml --out {command}", status=2)
+    made = [
+        {
+            path.relative_to(out): path.read_bytes().replace(b"rparity run", b"rparity check")
+            for path in out.glob("[!.]*/*" if nested else "*.*")
+            if path.is_file() and path.name != "timings.json"
+        }
+        for nested in (False, True)
+        for out in (spread.folder / "check", spread.folder / "run")
+    ]
+    assert (made[0], made[2]) == (made[1], made[3])
+    assert (len(made[0]), len(made[2])) == (5, 3)
+
+
+@pytest.mark.parametrize("replays", [False, True])
+def test_the_rules_inputs_are_those_of_the_table_of_steps(spread, replays):
+    spread.edit("pair.yaml", "name:", f"replay_draws: {replays}\nname:")
+    study = study_of_file(spread.folder, Overrides())
+    rules = dict(re.findall(r"rule (\w+):\n(?:    input: (.*))?", spread.run(f"{SNAKEMAKE} --dry-run")))
+    found = {step.name: set(re.findall(r"/([a-z]+)(?:-0\.bin|\.json)", rules[step.name])) for step in STEPS}
+    assert found == {step.name: set(step.needs(study)) for step in STEPS}
 
 
 def test_a_port_reruns_when_a_file_that_it_looks_for_appears(spread):

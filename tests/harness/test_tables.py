@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rparity.data.tables import read_table
 from rparity.errors import RparityError
-from rparity.pairs.model import ReadOptions
+from rparity.inputs.tables.reading import read_table
+from rparity.pair.sources import ReadOptions
 from rparity.values.to_python import to_frame
 from rparity.values.wire import encode
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import rparity
-from rparity.pairs.study import Overrides, study_of_programs
+from rparity.pair.study import Overrides, study_of_programs
 from rparity.sides.roster import Roster
+from rparity.values.calls import call_of_table
 from rparity.values.from_python import from_python, table_from_python
 from rparity.values.to_python import to_frame, to_python
 from rparity.values.tree import (
@@ -100,11 +101,13 @@ def bits(value):
 @pytest.fixture(scope="module")
 def through_r(r_file):
     file = r_file("run <- function(data, value = data) value")
-    study = study_of_programs({"file": file}, {"file": file}, Overrides())
+    study = study_of_programs(file, file, Overrides())
 
     def run(table=b"", **parameters):
         task = Task(
-            table or encode(data_frame([], [], 0)), encode(named_list(list(parameters), list(parameters.values()))), 1
+            call_of_table(table or encode(data_frame([], [], 0))),
+            encode(named_list(list(parameters), list(parameters.values()))),
+            1,
         )
         (outcome,) = programs.reference(study).run([task])
         assert outcome.fault is None

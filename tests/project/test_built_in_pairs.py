@@ -9,7 +9,7 @@ import pytest
 
 import rparity
 from rparity.locations import WORKFLOW_ROOT
-from rparity.pairs.loading import built_in_names
+from rparity.pair.loading import built_in_names
 
 BASELINE = WORKFLOW_ROOT / "results" / "baseline"
 

@@ -8,7 +8,9 @@ import pytest
 
 from rparity.cli.arguments import parse
 from rparity.locations import WORKFLOW_ROOT
-from rparity.pairs.model import Pair, Quantity, Reference, Source
+from rparity.pair.model import Pair, Quantity
+from rparity.pair.programs import Function, Reference
+from rparity.pair.sources import Argument, Source
 
 PAGES = [WORKFLOW_ROOT / "README.md", WORKFLOW_ROOT / "CONTRIBUTING.md", *sorted((WORKFLOW_ROOT / "docs").glob("*.md"))]
 # A block under a line such as `port.py`: is that file.
@@ -62,7 +64,10 @@ def test_links_lead_somewhere_and_commands_parse(page):
 
 
 def test_every_key_of_a_pair_file_is_documented():
-    text = "".join((WORKFLOW_ROOT / "docs" / page).read_text() for page in ("pair-files.md", "tables.md"))
+    text = "".join((WORKFLOW_ROOT / "docs" / page).read_text() for page in ("pair-files.md", "calls.md", "tables.md"))
     assert not [
-        key for section in (Pair, Reference, Source, Quantity) for key in section.model_fields if f"`{key}`" not in text
+        key
+        for section in (Pair, Reference, Function, Source, Argument, Quantity)
+        for key in section.model_fields
+        if f"`{key}`" not in text
     ]

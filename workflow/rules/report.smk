@@ -1,23 +1,46 @@
 # A mismatch is data too, so the report is written whatever the verdict. Only the last rule fails on it.
 
+RECORD = plan.work + "/{pair}/compare.json"
+EXAMPLES = plan.work + "/{pair}/examples.json"
+STORY = plan.work + "/{pair}/story.json"
+
 
 rule compare:
     input:
-        plan.inputs("record"),
+        calls=plan.all_shards(CALLS),
+        r=plan.all_shards(R_OUTCOMES),
+        python=plan.all_shards(PYTHON_OUTCOMES),
     output:
-        plan.work + "/{pair}/record.json",
+        RECORD,
     log:
         plan.logs + "/{pair}/compare.log",
     localrule: True
     shell:
-        "{plan.job} record {wildcards.pair} 2> {log:q}"
+        "{plan.job} compare {wildcards.pair} 2> {log:q}"
+
+
+rule examples:
+    input:
+        calls=plan.all_shards(CALLS),
+        r=plan.all_shards(R_OUTCOMES),
+        python=plan.all_shards(PYTHON_OUTCOMES),
+        record=RECORD,
+    output:
+        EXAMPLES,
+    log:
+        plan.logs + "/{pair}/examples.log",
+    localrule: True
+    shell:
+        "{plan.job} examples {wildcards.pair} 2> {log:q}"
 
 
 rule story:
     input:
-        plan.inputs("story"),
+        calls=plan.all_shards(CALLS),
+        r=plan.all_shards(R_OUTCOMES),
+        python=plan.all_shards(PYTHON_OUTCOMES),
     output:
-        plan.work + "/{pair}/story.json",
+        STORY,
     log:
         plan.logs + "/{pair}/story.log",
     localrule: True
@@ -27,7 +50,9 @@ rule story:
 
 rule report:
     input:
-        plan.report_inputs,
+        records=plan.all_pairs(RECORD),
+        examples=plan.all_pairs(EXAMPLES),
+        stories=plan.all_pairs(STORY),
     output:
         plan.reported,
         report(

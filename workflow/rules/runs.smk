@@ -1,4 +1,8 @@
-# One job for each side and shard. A fault in a program is data, not a failed job.
+# One job for each step and shard. A fault in a program is data, not a failed job.
+
+CALLS = plan.work + "/{pair}/calls-{shard}.bin"
+R_OUTCOMES = plan.work + "/{pair}/r-{shard}.bin"
+PYTHON_OUTCOMES = plan.work + "/{pair}/python-{shard}.bin"
 
 
 wildcard_constraints:
@@ -6,20 +10,20 @@ wildcard_constraints:
     shard=r"\d+",
 
 
-rule datasets:
+rule calls:
     output:
-        plan.work + "/{pair}/datasets-{shard}.bin",
+        CALLS,
     log:
-        plan.logs + "/{pair}/datasets-{shard}.log",
+        plan.logs + "/{pair}/calls-{shard}.log",
     shell:
-        "{plan.job} datasets {wildcards.pair} {wildcards.shard} 2> {log:q}"
+        "{plan.job} calls {wildcards.pair} {wildcards.shard} 2> {log:q}"
 
 
 rule r:
     input:
-        plan.inputs("r"),
+        calls=CALLS,
     output:
-        plan.work + "/{pair}/r-{shard}.bin",
+        R_OUTCOMES,
     log:
         plan.logs + "/{pair}/r-{shard}.log",
     shell:
@@ -28,9 +32,10 @@ rule r:
 
 rule python:
     input:
-        plan.inputs("python"),
+        calls=CALLS,
+        draws_to_replay=plan.if_needed("python", "r", R_OUTCOMES),
     output:
-        plan.work + "/{pair}/python-{shard}.bin",
+        PYTHON_OUTCOMES,
     log:
         plan.logs + "/{pair}/python-{shard}.log",
     shell:

@@ -37,26 +37,49 @@ load_program <- function(encoded) {
     for (package in program$packages) library(package, character.only = TRUE)
     if (program$watch_seeds) watch_seeds()
     if (program$record_draws) record_draws()
-    program$run <- switch(program$role, reference = load_function(), script = load_script(), reader = read_table)
+    program$run <- switch(program$role, reference = load_function(), script = load_script(), reader = read_value)
   })
   remember_state()
   report(raw(), drew = FALSE, left_state = FALSE)
 }
 
 load_function <- function() {
-  source_program()
-  run <- get0(program$function_name, globalenv(), inherits = FALSE)
-  if (!is.function(run)) {
-    defined <- Filter(function(name) is.function(get(name, globalenv())), ls(globalenv()))
-    fault("setup", sprintf(
-      "%s defines no function '%s' (its functions: %s). Name one as FILE.R:FUNCTION, or give --input and --output",
-      basename(program$file), program$function_name, if (length(defined)) toString(defined) else "none"
-    ))
+  name <- program$function_name
+  if (nzchar(program$module)) {
+    head <- call(if (name %in% getNamespaceExports(program$module)) "::" else ":::", as.name(program$module), as.name(name))
+    run <- tryCatch(eval(head), error = function(error) NULL)
+    if (!is.function(run)) {
+      exports <- getNamespaceExports(program$module)
+      nearest <- utils::head(exports[order(utils::adist(name, exports, ignore.case = TRUE), exports)], 5L)
+      fault("setup", sprintf("%s has no function '%s' (the nearest: %s)", program$module, name, toString(nearest)))
+    }
+  } else {
+    source_program()
+    head <- as.name(name)
+    run <- get0(name, globalenv(), inherits = FALSE)
+    if (!is.function(run)) {
+      defined <- Filter(function(name) is.function(get(name, globalenv())), ls(globalenv()))
+      fault("setup", sprintf(
+        "%s defines no function '%s' (its functions: %s). Name one as FILE.R:FUNCTION, or give --input and --output",
+        basename(program$file), name, if (length(defined)) toString(defined) else "none"
+      ))
+    }
   }
-  # Called by name, so that messages and deparse(substitute()) show `data`, not its contents.
-  call <- call(program$function_name, quote(data))
-  function(data, parameters) {
-    eval(if (length(parameters)) as.call(c(as.list(call), parameters)) else call, list(data = data), globalenv())
+  caller(head, names(formals(args(run))))
+}
+
+# Arguments go by their names, so that messages and deparse(substitute()) show those, not the contents.
+caller <- function(head, formals) {
+  plain_call <- as.call(list(head, quote(data)))
+  function(arguments, parameters) {
+    given <- arguments$order
+    if (identical(given, "data") && !length(parameters)) return(eval(plain_call, arguments$home))
+    symbols <- lapply(given <- setdiff(given, names(parameters)), as.name)
+    # A data set's table is the first argument, whatever that is called, unless another argument has that name.
+    is_first <- !"data" %in% formals || identical(given, "data") && !formals[[1L]] %in% names(parameters)
+    is_first <- is_first && !any(formals[1L] %in% setdiff(given, "data"))
+    names(symbols) <- if (is_first) replace(given, given == "data", "") else given
+    eval(as.call(c(head, symbols, parameters)), arguments$home)
   }
 }
 
@@ -79,14 +102,14 @@ evaluate <- function(expression, reference) {
   task$statement <- NULL
 }
 
-run_task <- function(settings, table) {
+run_task <- function(settings, arguments) {
   given <- unserialize(settings)
   begin_task(given[[1L]])
   seeded <- globalenv()$.Random.seed
   result <- guarded({
-    value <- program$run(unpack_table(unserialize(table)), given[[2L]])
+    value <- program$run(arguments_of(arguments), given[[2L]])
     if (program$record_draws) expect_unchanged_generator()
-    encode(value)
+    if (program$role == "reader") serialized(value) else encode(value)
   })
   drew <- !identical(seeded, globalenv()$.Random.seed)
   left_state <- !restore_state()

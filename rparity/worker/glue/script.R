@@ -20,7 +20,10 @@ load_script <- function() {
     ), location_of(statements[[shared]]$reference))
   }
   lengths <- lapply(replaced, fixed_length, statements, replaced)
-  function(data, parameters) run_script(statements, replaced, lengths, data, parameters)
+  function(arguments, parameters) {
+    given <- mget(arguments$order, arguments$home)
+    run_script(statements, replaced, lengths, given[["data"]], c(parameters, given))
+  }
 }
 
 # A script often starts by moving to a folder on its author's machine.
@@ -80,12 +83,13 @@ refuse_overwriting <- function(name, reference) {
 
 input_value <- function(input, statement, data, parameters) {
   source <- program$inputs[[input]]
+  if (source == "data" && source %in% names(data)) parameters[["data"]] <- NULL
   if (source == ".") return(data)
   if (source == "nrow()") return(nrow(data))
   if (source %in% names(parameters)) return(parameters[[source]])
   if (!source %in% names(data)) {
     fault("injection", sprintf(
-      "nothing fills the input '%s': there is no parameter or column '%s' (the columns: %s). Use --input %s=COLUMN, %s",
+      "nothing fills the input '%s': there is no argument or column '%s' (the columns: %s). Use --input %s=COLUMN, %s",
       input, source, toString(utils::head(names(data), 30L)), input, "=. for the whole table, or ='nrow()'"
     ), location_of(statement$reference))
   }

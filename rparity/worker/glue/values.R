@@ -54,7 +54,7 @@ pack_text <- function(x) {
 unpack_table <- function(table) {
   rows <- .row_names_info(table, 2L)
   if (rows < PACKED_FROM) return(table)
-  for (i in which(vapply(table, is.raw, NA))) {
+  for (i in which(vapply(table, function(column) !is.null(attr(column, "rparity_missing")), NA))) {
     strings <- readBin(table[[i]], "character", rows)
     if (!attr(table[[i]], "is_ascii")) Encoding(strings) <- "UTF-8"
     strings[attr(table[[i]], "rparity_missing")] <- NA

@@ -1,0 +1,1 @@
+"""Aligning two results, judging their values, and keeping the tally."""

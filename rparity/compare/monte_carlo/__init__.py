@@ -1,0 +1,1 @@
+"""Agreement within Monte Carlo error."""

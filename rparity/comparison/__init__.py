@@ -1,1 +1,0 @@
-"""Pairing up two results, and judging their values."""

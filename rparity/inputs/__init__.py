@@ -1,0 +1,1 @@
+"""Sources of calls: tables, R values, simulators and stress."""

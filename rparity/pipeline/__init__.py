@@ -1,1 +1,0 @@
-"""The Snakemake pipeline: its plan, its jobs, and what is stale."""

@@ -1,1 +1,0 @@
-"""A pair's own worked examples in the report."""
