@@ -6,7 +6,8 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from rparity.locations import PACKAGE
 
 ABSENT = "absent"
 _LISTING, _DEEP = " listed as ", "deep:"
+_LARGE_BYTES = 100_000_000
 _SYSTEM = ("/etc/", "/usr/", "/bin/", "/lib/", "/run/")
 
 
@@ -41,6 +43,15 @@ def signature(path: str | Path) -> str:
         return ABSENT
 
 
+def quick_signature(path: str | Path, on_this_machine: bool = True) -> str:
+    """Hashing a large file would take longer than most runs, so its size stands in, with its times if they can."""
+    with suppress(OSError, ValueError):
+        if (status := Path(path).stat()).st_size > _LARGE_BYTES:
+            times = f", {status.st_mtime_ns}, {status.st_ctime_ns}" if on_this_machine else ""
+            return f"{status.st_size:,} bytes{times}"
+    return signature(path)
+
+
 def edited_since(paths: Iterable[str], moment_ns: int) -> list[str]:
     """A file that was saved while a program ran may not be the one that it read."""
     return [
@@ -64,7 +75,7 @@ def installed_signature(paths: Iterable[str]) -> str:
     return digest(facts)
 
 
-def project_files(paths: Iterable[str], folder: Path) -> dict[str, str]:
+def project_files(paths: Iterable[str], folder: Path, sign: Callable[[str], str] = signature) -> dict[str, str]:
     """Signatures by path from `folder`, without what belongs to this machine and would differ on the next."""
     files = {}
     for path in paths:
@@ -73,7 +84,7 @@ def project_files(paths: Iterable[str], folder: Path) -> dict[str, str]:
         outside = relative.startswith("..")
         if outside and is_system_file(location, folder):
             continue
-        found = signature(path)
+        found = sign(path)
         if found != "not a file" and not (outside and found == ABSENT):
             files[relative + is_listing + pattern] = found
     return dict(sorted(files.items()))

@@ -19,7 +19,7 @@ from rparity.diagnosis.explaining import Explainer
 from rparity.engine.outcomes import trials_of
 from rparity.engine.work import Work
 from rparity.files import write_bytes
-from rparity.fingerprints import ABSENT, project_files
+from rparity.fingerprints import ABSENT, project_files, quick_signature
 from rparity.inputs.parameters import as_json
 from rparity.record import PairRecord, Provenance
 from rparity.report.stories import Chapter, chapter_of
@@ -88,7 +88,9 @@ def _adapter(kind: Any) -> TypeAdapter:
 def _provenance(work: Work) -> Provenance:
     study = work.study
     calls, r, python = map(work.usage, ("calls", "r", "python"))
-    files = project_files(Usage.merged([calls, r, python]).own_files, study.folder)
+    files = project_files(
+        Usage.merged([calls, r, python]).own_files, study.folder, partial(quick_signature, on_this_machine=False)
+    )
     return Provenance(
         r=r.facts,
         python=python.facts,

@@ -20,7 +20,7 @@ from rparity.engine.plan import Plan
 from rparity.engine.steps import BY_NAME, STEPS, Step
 from rparity.engine.work import Work
 from rparity.files import write_bytes
-from rparity.fingerprints import digest, edited_since, harness_signature, installed_signature, signature
+from rparity.fingerprints import digest, edited_since, harness_signature, installed_signature, quick_signature
 from rparity.sides.usage import Usage
 
 
@@ -42,7 +42,7 @@ class Product:
         stamp = {
             "request": self._request_digest(),
             "files": {
-                file: signature(file) for file in (*map(str, (self.path, *also, *self.inputs)), *usage.own_files)
+                file: quick_signature(file) for file in (*map(str, (self.path, *also, *self.inputs)), *usage.own_files)
             },
             "installed": installed_signature(usage.installed_files),
             "usage": asdict(replace(usage, reusable=usage.reusable and not edited)),
@@ -88,7 +88,7 @@ def report_of(plan: Plan) -> Product:
 
 def discard_stale(plan: Plan) -> bool:
     """Returns whether there is work to do."""
-    of_file, of_installed = cache(signature), cache(installed_signature)
+    of_file, of_installed = cache(quick_signature), cache(installed_signature)
 
     def is_current(product: Product) -> bool:
         try:

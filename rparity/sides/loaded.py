@@ -34,6 +34,7 @@ class Loaded:
         self._limits = limits
         self._load_limits = Limits(max(limits.seconds, _LEAST_LOAD_SECONDS), limits.memory_bytes)
         self._imports: set[str] = set()
+        self._to_import: list[str] = []
         self._looks_after_each = False
         self.has_threads = False
 
@@ -52,6 +53,13 @@ class Loaded:
         self._prepare("load", _for_r(program) if language == "r" else program)
         self._imports.update(self._learn(self.worker))
 
+    def preload(self) -> None:
+        """Import once, for all later tasks, the packages that earlier ones have imported."""
+        if new := self._to_import:
+            self._to_import = []
+            self._imports.update(new)
+            self._prepare("preload", new)
+
     def run(self, tasks: list[Task], forked: bool, stalled_seconds: float) -> list[Outcome]:
         """Outcomes for the first tasks, at least one. Unless `forked`, this uses the loaded program up."""
         outcomes: list[Outcome] = []
@@ -63,13 +71,9 @@ class Loaded:
                 imports = self._learn(runner)
         finally:
             runner.close(thoroughly=True)
-        try:
-            if not (forked and self.workspace.restore()):
-                self.close()
-            elif new := [name for name in imports if name not in self._imports]:
-                self._imports.update(new)
-                self._prepare("preload", new)
-        except (WorkerLost, OSError):
+        if forked and self.workspace.restore():
+            self._to_import = [name for name in imports if name not in self._imports]
+        else:
             self.close()
         return outcomes
 
@@ -85,22 +89,27 @@ class Loaded:
         self.workspace.accept()
 
     def _run_while_clean(self, runner: Worker, tasks: list[Task], outcomes: list[Outcome], limits: Limits) -> None:
-        """Until a task leaves state, in the process or in the workspace."""
-        count, is_spent = 1, False
+        """Until a task leaves state that cannot be undone."""
+        count, is_spent, was_restored = 1, False, False
         while len(outcomes) < len(tasks) and not is_spent:
             found, is_spent = _replies(runner, tasks[len(outcomes) : len(outcomes) + count], limits)
+            # A library may miss a file that it made for an earlier task. A fresh worker will tell.
+            if was_restored and (faulty := [at for at, outcome in enumerate(found) if outcome.fault]):
+                found, is_spent = found[: faulty[0]], True
             is_touched = self.workspace.is_touched()
-            if is_touched and len(found) > 1:
+            if is_touched and count > 1:
                 # Any but the first may have seen another's files.
                 found, is_spent, self._looks_after_each = found[:1], True, True
             outcomes += [self._in_users_terms(outcome, "") for outcome in found[:-1]]
-            outcomes.append(self._in_users_terms(found[-1], runner.printed()))
-            if is_touched and not is_spent and not (is_spent := self.workspace.is_changed()):
-                self.workspace.restore()
-            count = 1 if self._looks_after_each else count * _GROWTH
+            outcomes += [self._in_users_terms(outcome, runner.printed()) for outcome in found[-1:]]
+            if is_touched and not is_spent:
+                # A process that is still running could write again.
+                is_spent = len(outcomes) == len(tasks) or _has_children(runner) or not self.workspace.restore()
+                was_restored = True
+            count = 1 if self._looks_after_each or is_touched else count * _GROWTH
 
     def _learn(self, worker: Worker) -> list[str]:
-        """Returns the packages that the worker has imported, which are then imported once for all later tasks."""
+        """Returns the packages that the worker has imported."""
         touched: Touched = worker.ask("touched", limits=self._load_limits)
         outside = self.workspace.outside
         # What was in the temporary folder has no path outside.
@@ -139,6 +148,12 @@ def _replies(runner: Worker, tasks: list[Task], limits: Limits) -> tuple[list[Ou
     except WorkerLost as lost:
         outcomes.append(Outcome(fault=lost.fault))
     return outcomes, True
+
+
+def _has_children(runner: Worker) -> bool:
+    with suppress(WorkerLost):
+        return runner.ask("has_children")
+    return True
 
 
 def _for_r(program: Program) -> bytes:

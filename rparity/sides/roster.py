@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from rparity.fingerprints import edited_since, signature
+from rparity.fingerprints import edited_since, quick_signature
 from rparity.pair.programs import Function
 from rparity.pair.study import Study
 from rparity.sides.interpreter import Interpreter, python_of
@@ -94,13 +94,13 @@ class Roster:
                 self._drop(key)
             else:
                 side.tasks_done = 0
-                self._signatures[side] = {file: signature(file) for file in files}
+                self._signatures[side] = {file: quick_signature(file) for file in files}
 
     def drop_changed(self) -> None:
         """Before a comparison."""
         for key, side in list(self._sides.items()):
             earlier = self._signatures.get(side, {})
-            if not side.can_serve_again or any(signature(file) != found for file, found in earlier.items()):
+            if not side.can_serve_again or any(quick_signature(file) != found for file, found in earlier.items()):
                 self._drop(key)
 
     def close(self) -> None:

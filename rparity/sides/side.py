@@ -136,6 +136,7 @@ class Side:
     def _attempt(self, tasks: list[Task], may_fork: bool, stalled_seconds: float) -> list[Outcome]:
         try:
             with self._loaded(may_fork) as loaded:
+                loaded.preload()
                 # Threads that the program has started would be missing in a fork.
                 self._can_fork &= not loaded.has_threads or bool(self._harness_fork)
                 return loaded.run(tasks, may_fork and not loaded.has_threads, stalled_seconds)
@@ -145,9 +146,9 @@ class Side:
     @contextmanager
     def _loaded(self, may_fork: bool) -> Iterator[Loaded]:
         with self._changed:
-            # Waiting for a loaded program is the better bet, until it has taken as long as loading would.
+            # Waiting for a loaded program is the better bet, until it has taken twice as long as loading would.
             self._changed.wait_for(lambda: not self._busy or self._load_seconds is not None)
-            self._changed.wait_for(lambda: self._idle or not self._busy, self._load_seconds if may_fork else 0)
+            self._changed.wait_for(lambda: self._idle or not self._busy, 2 * (self._load_seconds or 0) * may_fork)
             if self._load_fault:
                 raise WorkerLost(self._load_fault)
             loaded = self._idle.pop() if self._idle and may_fork else None
@@ -198,6 +199,8 @@ class Side:
 
     def _discard(self, loaded: Loaded) -> None:
         loaded.close()
+        if self.description.interpreter.language == "python":
+            loaded.workspace.compiled.keep()
         if not self._launcher.is_closed:
             self._workspaces.give_back(loaded.workspace)
 

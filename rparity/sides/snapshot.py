@@ -31,16 +31,13 @@ class Snapshot:
         """True also where a file was made and removed again."""
         return any(stamp_of(path) != stamp for path, stamp in self._stamps.items())
 
-    def is_changed(self) -> bool:
-        return any(self._differences(self._touched()))
-
     def restore(self) -> None:
         """No program may be writing. Parents come first, so that a link that has replaced one is never followed."""
         touched = []
-        for path, entry in self._entries.items():
-            if path in self._stamps and stamp_of(path) != self._stamps[path]:
+        for path, stamp in self._stamps.items():
+            if stamp_of(path) != stamp:
                 touched.append(path)
-                self._put_back(path, entry)
+                self._put_back(path, self._entries[path])
         self._seal(touched)
 
     def accept(self) -> None:

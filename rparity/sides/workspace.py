@@ -15,6 +15,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from rparity.sides.compiled import CompiledCode
 from rparity.sides.copying import Budget, Entry, select, stamp_of
 from rparity.sides.project import Project, cache_variables
 from rparity.sides.snapshot import COMPILED, Snapshot
@@ -47,6 +48,8 @@ class Workspace:
         inside, around = map(replace, _BUDGETS[protection])
         self._selection = select(project, inside, around, [scratch, *map(str, project.writable)])
         self._snapshot = Snapshot(self._entries(), f"{self._folder}/store")
+        self.compiled = CompiledCode(project.root, self._selection, self._copy)
+        self.compiled.bring()
 
     def confinement(self) -> Confinement:
         """For a new worker. Views cannot be shared between workers, so it gets its own."""
@@ -82,9 +85,6 @@ class Workspace:
     def is_touched(self) -> bool:
         return self._snapshot.is_touched() or self._written_in_views() != self._accepted
 
-    def is_changed(self) -> bool:
-        return self._snapshot.is_changed() or self._written_in_views() != self._accepted
-
     def accept(self) -> None:
         """What loading the program has written is there for every call."""
         self._snapshot.accept()
@@ -92,7 +92,10 @@ class Workspace:
 
     def restore(self) -> bool:
         """Undo what calls have written. False if that takes a new worker, since a view cannot be put back."""
-        self._snapshot.restore()
+        try:
+            self._snapshot.restore()
+        except OSError:
+            return False
         return self._written_in_views() == self._accepted
 
     def reset(self) -> None:

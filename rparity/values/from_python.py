@@ -107,7 +107,9 @@ def label(key: Any) -> str:
 
 def array_of(series: Any) -> Any:
     """The NumPy or extension array that holds its values."""
-    return series.values if isinstance(series.dtype, np.dtype) else series.array
+    values = series.values
+    # For times with a zone, `values` has lost the zone.
+    return values if type(values) is np.ndarray and values.dtype.kind != "M" else series.array
 
 
 def _arrays_of(frame: Any) -> list[Any]:
@@ -115,6 +117,8 @@ def _arrays_of(frame: Any) -> list[Any]:
 
 
 def input_column(array: Any) -> Value:
+    if type(array) is np.ndarray and array.dtype == np.float64:
+        return Value("double", array)
     if (
         getattr(array.dtype, "storage", "") == "pyarrow"
         and array.dtype.type is str

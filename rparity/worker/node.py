@@ -77,6 +77,9 @@ class Node:
     def reap(self, pid: int) -> int:
         return self._spawned.pop(pid).wait() if pid in self._spawned else unix.exit_status(pid)
 
+    def has_children(self) -> bool:
+        return unix.has_children()
+
     def confine(self, confinement: linux.Confinement) -> Fault | None:
         try:
             linux.confine(confinement)

@@ -49,19 +49,23 @@ def test_a_python_that_cannot_serve_is_named_with_what_it_needs(spread):
         rparity.compare(spread.folder / "ref.R", lambda data: 1, DATA, python=sys.executable)
 
 
-def test_numbas_parallel_loops(spread):
+def test_numbas_parallel_loops_and_its_cache(spread):
     port = """
         import numba
-        @numba.njit("f8(f8[:])", parallel=True)
+        @numba.njit("f8(f8[:])", parallel=True, cache=True)
         def squares(x):
             total = 0.0
             for i in numba.prange(len(x)):
                 total += x[i] * x[i]
             return total
         def run(data):
-            return squares(data.x.to_numpy(copy=True))
+            return {"sum": squares(data.x.to_numpy(copy=True)), "was_cached": len(squares.stats.cache_hits)}
     """
-    spread.write({"port.py": port, "ref.R": "run <- function(data) sum(data$x^2)"}).run(CHECK)
+    spread.write({"port.py": port, "ref.R": "run <- function(data) list(sum = sum(data$x^2), was_cached = 1)"})
+    before = spread.files()
+    spread.run(f"{CHECK} --only sum")
+    spread.run(CHECK)
+    assert spread.files() == before
 
 
 def test_a_port_that_crashes_only_in_a_fork_runs_without_one_and_stays_isolated(project, r_file):

@@ -89,7 +89,9 @@ def test_r_files_are_read_whole(compare, tmp_path):
         'd <- data.frame(x = c(NA, NaN, 0.1), f = factor(c("a", "b", "a"), c("b", "a")), row.names = c("p", "q", "r"))'
     )
     compare(
-        f'{make}; e <- cars; saveRDS(d, "{tmp_path}/d.rds"); save(d, e, file = "{tmp_path}/two.RData"); 1', 1
+        f'{make}; e <- cars; saveRDS(d, "{tmp_path}/d.rds"); save(d, e, file = "{tmp_path}/two.RData"); 1',
+        1,
+        writable=[tmp_path],
     ).assert_agree()
     files = [{"file": tmp_path / "d.rds"}, {"file": tmp_path / "two.RData", "table": "d"}]
     compare(

@@ -76,9 +76,7 @@ def test_workers_import_only_what_their_python_has():
 
 
 def test_only_the_platforms_files_use_what_is_unixs_own():
-    unix_only = (
-        r"\b(fcntl|os\.(fork|killpg|setsid|waitpid|getuid)|select\.poll|SIG(KILL|USR1)|send_fds|pass_fds|ctypes)\b"
-    )
+    unix_only = r"fcntl|os\.(fork|killpg|setsid|wait|getuid)|select\.poll|SIG(KILL|USR1)|(send|pass)_fds|import ctypes"
     assert {own[-1] for own, source in sources_of("rparity") if re.search(unix_only, source)} == {"unix", "linux"}
 
 

@@ -21,7 +21,9 @@ def blocks_of(page):
     return BLOCK.findall((WORKFLOW_ROOT / page).read_text())
 
 
-@pytest.mark.parametrize("page", ["getting-started", "random-numbers", "python", "baselines", "pipeline", "install"])
+@pytest.mark.parametrize(
+    "page", ["getting-started", "calls", "random-numbers", "python", "baselines", "pipeline", "install"]
+)
 def test_a_page_runs_as_printed(project, page):
     commands = 0
     for file, language, code in blocks_of(f"docs/{page}.md"):
@@ -39,6 +41,8 @@ def test_a_page_runs_as_printed(project, page):
 def test_the_readme_shows_what_is_really_printed(project):
     project.write({file: code for file, _, code in reversed(blocks_of("docs/getting-started.md")) if file})
     blocks = {language: code for _, language, code in blocks_of("README.md")}
+    (project.folder / "path/to").mkdir(parents=True)
+    (project.folder / "path/to/env").symlink_to(sys.prefix)
     assert project.run(blocks["sh"].splitlines()[-1], status=1).startswith(blocks["text"])
     assert "0.778" in project.run(shlex.join([sys.executable, "-c", blocks["python"]]))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import rparity
 from rparity.locations import WORKFLOW_ROOT
 
 NOBODY = 65534
@@ -57,6 +58,46 @@ def test_an_installed_rparity_runs(shared, version, origin):
     summary = json.loads((shared / "my home" / version / "summary.json").read_text())
     assert (summary["verdict"], summary["pairs"][0]["provenance"]["python"]["Python"][:4]) == ("agree", version)
     assert "could not be told" not in (shared / "my home" / version / "report.html").read_text()
+
+
+def environment_with(folder, python, *requirements):
+    subprocess.run([python, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin" / "pip", "install", "--quiet", "--no-compile", *requirements], check=True)
+    return folder
+
+
+def test_beside_pandas_2_2_it_leaves_pandas_alone_and_works(shared, tmp_path):
+    programs = environment_with(tmp_path / "env", sys.executable, "pandas==2.2.*", "numpy==1.26.*") / "bin"
+    versions = [programs / "python", "-c", "import numpy, pandas; print(numpy.__version__, pandas.__version__)"]
+    before = subprocess.check_output(versions)
+    subprocess.run([programs / "pip", "install", "-q", *shared.glob("*.whl"), "hypothesis", "openpyxl"], check=True)
+    assert subprocess.check_output(versions) == before
+    tests = [f"tests/harness/test_{name}.py" for name in ("tables", "no_false_pass")]
+    subprocess.run([programs / "pytest", "-q", *tests], cwd=WORKFLOW_ROOT, check=True)
+
+
+def test_a_port_in_the_oldest_environment(shared, tmp_path):
+    python = shared / "python3.10"
+    subprocess.run([sys.executable, "-m", "rparity.sides.conda", python, python, "python=3.10"], check=True)
+    old = environment_with(tmp_path / "env", python / "bin" / "python", "pandas==1.5.0", "numpy==1.24.0")
+    (tmp_path / "same.R").write_text("run <- function(...) list(...)")
+    (tmp_path / "same.py").write_text("def run(**arguments):\n    return arguments")
+    table = """data.frame(x = c(1.5, NA), n = c(1L, NA), on = c(TRUE, NA), t = rep(c("é", NA), 600), f = factor(1:2),
+      day = as.Date("2020-01-01"), time = as.POSIXct("2020-06-01 12:00", "Europe/Berlin"),
+      wait = as.difftime(2, units = "hours"))"""
+    arguments = {"table": table, "cars": "mtcars", "m": "diag(2)", "series": "AirPassengers", "named": "c(a = 1)"}
+    call = {"args": {name: {"r": code} for name, code in arguments.items()}}
+    result = rparity.compare(tmp_path / "same.R", tmp_path / "same.py", call, python=str(old)).assert_agree()
+    assert result.record.provenance.python["pandas"] == "1.5.0"
+
+
+def test_lifelines_against_survival_from_its_own_environment(tmp_path):
+    example = WORKFLOW_ROOT / "examples" / "survival"
+    own = environment_with(tmp_path / "env", sys.executable, "-r", example / "requirements.txt")
+    command = [sys.executable, "-m", "rparity", "check", example / "survival.yaml", "--python", own]
+    subprocess.run([*command, "--out", tmp_path / "out"], check=True)
+    (pair,) = json.loads((tmp_path / "out" / "summary.json").read_text())["pairs"]
+    assert (pair["datasets"], pair["provenance"]["python"]["pandas"][0]) == (33, "2")
 
 
 def test_with_no_network_and_no_r_it_says_what_is_needed(spread, tmp_path):
