@@ -11,7 +11,7 @@ from lifelines.statistics import multivariate_logrank_test
 def run(time: np.ndarray, event: np.ndarray, X: np.ndarray) -> dict[str, Any]:
     curve = KaplanMeierFitter().fit(time, event, timeline=np.unique(time))
     table = pd.DataFrame(X).add_prefix("x").assign(time=time, event=event)
-    cox = CoxPHFitter().fit(table, "time", "event", fit_options={"precision": 1e-13, "r_precision": 1e-300})
+    cox = CoxPHFitter().fit(table, "time", "event", fit_options={"precision": 1e-22, "r_precision": 0})
     return {
         "kaplan_meier": curve.survival_function_.to_numpy().ravel(),
         "log_rank": multivariate_logrank_test(time, X[:, 0], event).test_statistic,

@@ -46,6 +46,9 @@ class Target(NamedTuple):
         evidence = self.evidence(trial)
         if evidence is None or _manner(evidence) != _manner(original):
             return False
+        # A new warning, such as of a fit that no longer converges, is a sign of another failure.
+        if any(new.warnings and not old.warnings for new, old in zip(trial[1:], original.trial[1:], strict=True)):
+            return False
         # In a tiny table a result is often 0 in theory, and the two sides' rounding noise is another failure.
         if evidence.magnitude < 1e-6 * min(original.magnitude, 1):
             return False

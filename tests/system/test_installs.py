@@ -84,7 +84,7 @@ def test_a_port_in_the_oldest_environment(shared, tmp_path):
     (tmp_path / "same.py").write_text("def run(**arguments):\n    return arguments")
     table = """data.frame(x = c(1.5, NA), n = c(1L, NA), on = c(TRUE, NA), t = rep(c("é", NA), 600), f = factor(1:2),
       day = as.Date("2020-01-01"), time = as.POSIXct("2020-06-01 12:00", "Europe/Berlin"),
-      wait = as.difftime(2, units = "hours"))"""
+      wait = as.difftime(rep(2, 1200), units = "hours"))"""
     arguments = {"table": table, "cars": "mtcars", "m": "diag(2)", "series": "AirPassengers", "named": "c(a = 1)"}
     call = {"args": {name: {"r": code} for name, code in arguments.items()}}
     result = rparity.compare(tmp_path / "same.R", tmp_path / "same.py", call, python=str(old)).assert_agree()

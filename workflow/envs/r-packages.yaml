@@ -7,3 +7,4 @@ dependencies:
   - r-bridgesampling=1.2_1
   - r-lintr=3.3.0_1
   - r-loo=2.9.0
+  - r-survival=3.8_12
