@@ -105,7 +105,9 @@ def compare(
             quantities[key] = {**quantities.get(key, {}), "monte_carlo": True}
         r_options = {key: options.pop(option) for option, key in _REFERENCE_KEYS.items() if option in options}
         settings = (
-            ({"reason": "Set by the caller."} if "rtol" in options else {}) | options | ({"name": name} if name else {})
+            ({"reason": "Set by the caller."} if options.keys() & {"rtol", "atol"} else {})
+            | options
+            | ({"name": name} if name else {})
         )
         settings |= {"parameters": dict(parameters or {}), "args": _arguments(args or {})}
         overrides = Overrides(_sources(data), r_options, quantities, settings)

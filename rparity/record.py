@@ -68,7 +68,9 @@ class MonteCarlo:
 
 @dataclass(frozen=True)
 class QuantityRecord:
-    """`only_in` is R or Python, if only that side returns it.
+    """`only_in` is R or Python, if only that side returns it. `options` would settle the difference, if it is meant.
+
+    `values_missing` are so on both sides, and are not among `values_compared`. `values_within_noise` are among them.
 
     `error_by_dataset` holds the largest error in each of up to 120 runs of consecutive data sets.
     """
@@ -80,7 +82,10 @@ class QuantityRecord:
     explanation: str = ""
     where: str = ""
     only_in: str | None = None
+    options: list[str] = field(default_factory=list)
     values_compared: int = 0
+    values_missing: int = 0
+    values_within_noise: int = 0
     datasets: int = 0
     datasets_differing: int = 0
     rtol: float = 0.0

@@ -38,7 +38,8 @@ class Baseline:
             if manifest["checksum"] != checksum_of(manifest):
                 raise self._refusal(f"is damaged: {MANIFEST} does not match its checksum")
             if manifest["format"] == 1:
-                manifest["request"] |= {"R package": None, "arguments": {}}
+                manifest["request"] |= {"R package": None, "arguments": {}, "tightening": False}
+                manifest["data_files"] = {}
             self._data_options = [str(word) for word in manifest["data_options"]] or self._data_options
             self._blocks = [
                 (self.folder / Path(b["file"]).name, b["sha256"], int(b["datasets"])) for b in manifest["blocks"]
@@ -70,7 +71,9 @@ class Baseline:
             for key, now in request.items()
             if digest(recorded.get(key)) != digest(now)
         ]
-        for name, earlier in self.manifest["files"].items():
+        for name, earlier in (
+            self.manifest["files"] | (self.manifest["data_files"] if study.pair.sources else {})
+        ).items():
             if (found := signature(f"{study.r_folder}/{name}")) != earlier:
                 changes.append(
                     f"{name} {'is gone' if found == ABSENT else 'has appeared' if earlier == ABSENT else 'has changed'}"

@@ -20,6 +20,7 @@ from rparity.baselines.format import (
 )
 from rparity.baselines.overview import Overview
 from rparity.compare.movement import movements
+from rparity.compare.noise import Measure
 from rparity.compare.trial import Trial
 from rparity.errors import RparityError, counted, listed
 from rparity.files import locked_folder, pack_items, write_bytes
@@ -28,9 +29,17 @@ from rparity.pair.study import Study
 from rparity.report.words import movement_line
 from rparity.sides.usage import Usage
 
+_MEASURED_AT_ONCE = 250
+
 
 def record_baseline(
-    study: Study, baselines: Path, trials: Callable[[], Iterable[Trial]], calls: Usage, r: Usage, started_ns: int
+    study: Study,
+    baselines: Path,
+    trials: Callable[[], Iterable[Trial]],
+    measure: Measure,
+    calls: Usage,
+    r: Usage,
+    started_ns: int,
 ) -> str:
     """Returns an account of what was recorded and what moved."""
     folder = folder_of(study, baselines)
@@ -45,14 +54,17 @@ def record_baseline(
         _refuse_foreign(folder)
         moved = _what_moved(study, baselines, trials)
         overview = Overview(study.pair)
-        blocks = list(_write_blocks(folder, overview.noting(trials())))
+        blocks = list(_write_blocks(folder, overview.noting(_measured(trials(), measure))))
         program = str(study.pair.reference.file)
+        sources = {str(origin.file) for origin in study.pair.origins}
+        sources |= {str(source.simulate.file) for source in study.pair.datasets if source.simulate}
         manifest = {
             "format": FORMAT,
             "about": "R's results for one pair, recorded by rparity. Do not edit: record it again.",
             "data_options": list(study.data_arguments),
             "request": request_of(study),
             "files": project_files((file for file in r.own_files if file != program), study.r_folder),
+            "data_files": project_files((file for file in calls.own_files if file not in sources), study.r_folder),
             "own_r": bool(study.pair.reference.python),
             "attached": sorted(study.pair.reference.package_names),
             "r": r.facts,
@@ -73,6 +85,14 @@ def record_baseline(
     return "\n  ".join(
         [f"Recorded {counted(sum(block['datasets'] for block in blocks), 'data set')} in {folder}.", *moved]
     )
+
+
+def _measured(trials: Iterable[Trial], measure: Measure) -> Iterator[Trial]:
+    """With R's movement, since no R will be there to tell noise from a difference."""
+    remaining = iter(trials)
+    while batch := list(islice(remaining, _MEASURED_AT_ONCE)):
+        for trial, movement in zip(batch, measure(batch), strict=True):
+            yield trial._replace(r=trial.r._replace(movement=movement))
 
 
 def _is_recordable(trial: Trial) -> bool:

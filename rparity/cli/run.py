@@ -17,6 +17,7 @@ from rparity.pair.loading import built_in_names
 from rparity.pair.options import command_of, studies_of
 from rparity.report.output_folder import OutputFolder, writing_to
 from rparity.report.summary import read_summary
+from rparity.sides.roster import Roster
 
 _DRY_RUN = {"-n", "--dry-run", "--dryrun", "--dag", "--rulegraph", "--report", "--summary", "--list-rules"}
 
@@ -33,7 +34,8 @@ def execute(arguments: Namespace) -> int:
             if not launch(plan, arguments.cores or available_cores(), arguments.profile, arguments.snakemake):
                 print("Snakemake made no report, so there is no verdict.")
                 return 2
-        recorded, error = record_baselines((work_of(plan, key) for key in plan.by_key), arguments.record)
+        with Roster() as roster:
+            recorded, error = record_baselines((work_of(plan, key) for key in plan.by_key), roster, arguments.record)
         run = replace(read_summary(plan.out), error=error)
     return show(run, arguments.out / "minimal", recorded, arguments.out)
 

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from rparity.compare.attributes import carried, carries_any, is_bookkeeping, unwrapped
 from rparity.compare.invariances import row_order
 from rparity.compare.matching import Errors, Match, Matcher
 from rparity.compare.monte_carlo.standard_errors import SUFFIX, takes_standard_error
 from rparity.pair.model import Pair, covers
-from rparity.values.cells import cells_of
+from rparity.values.cells import cells_of, row_labels
 from rparity.values.from_python import as_vector
 from rparity.values.rows import take_rows
-from rparity.values.tree import KEYED, NULL, OPAQUE, Value, data_frame, text
+from rparity.values.tree import KEYED, NULL, OFFERED, ROWS, Value, data_frame, named_list, text
 
-# What describes a test rather than results from it. These are compared only if the port returns them.
-_DESCRIPTIONS = {"htest": ("method", "data.name", "alternative")}
+_CARRIED = {
+    "": "only R returns it, as an attribute or a slot. The port can return a dict of it and 'value'",
+    "time": "only R returns the series' dates. The port can return a Series with them as its index",
+}
 
 
 class Aligner:
@@ -25,29 +28,47 @@ class Aligner:
         self.sorts_rows = any(quantity.invariance == "order" for quantity in pair.quantities.values())
         self._filters = bool(pair.only or pair.ignore)
         self._matcher = Matcher(pair)
-        self._is_left_out = lru_cache(maxsize=None)(self._leaves_out)
+        self._is_ignored = lru_cache(maxsize=None)(partial(_is_covered, pair.ignore))
+        self._is_named = lru_cache(maxsize=None)(partial(_is_covered, pair.only))
 
     def align(self, r: Value, python: Value) -> list[Match]:
         matches: list[Match] = []
-        if r.kind == "list" or python.kind == "list":
+        if carries_any(r):
+            r, python = unwrapped(r, python)
+        if (r.kind == "list" or python.kind == "list") and not (r.kind != "list" and carries_any(r)):
             r, python = _as_list(r), _as_list(python)
         self._walk("", r, python, (None, None), matches)
         return matches
 
     def _walk(self, name: str, r: Value, python: Value, errors: Errors, matches: list[Match]) -> None:
-        if self._filters and name and self._is_left_out(name):
+        if self._filters and name and self._is_left_out(name, r):
             matches.append(Match(name, None, None, "left_out"))
-        elif r.kind == "list" == python.kind and (r.data or python.data) and not _is_array_of_values(r):
+            return
+        if has_more := r.attributes and carries_any(r):
+            r, python = unwrapped(r, python)
+        if r.kind == "list" == python.kind and (r.data or python.data) and not _is_array_of_values(r):
             self._walk_lists(name, r, python, errors, matches)
+        elif self._pair.only and name and r.kind != "list" and not self._is_named(name):
+            matches.append(Match(name, None, None, "left_out"))
         else:
             matches.append(self._matcher.match(name or "value", r, python, errors))
+        for key, own, theirs, is_needed in carried(r, python) if has_more else ():
+            inner = f"{name or 'value'}.{key}"
+            if theirs is not None:
+                self._walk(inner, own, theirs, (None, None), matches)
+            elif is_needed and not (self._filters and self._is_left_out(inner, own)):
+                matches.append(Match(inner, cells_of(own), None, "absent", _CARRIED.get(key, _CARRIED[""]), side="R"))
+            else:
+                matches.append(Match(inner, None, None, "left_out"))
 
     def _walk_lists(self, name: str, r: Value, python: Value, errors: Errors, matches: list[Match]) -> None:
+        if is_offered := OFFERED in python.attributes:
+            python = _offered_for(r, python)
         r_names, python_names = r.names, python.names
         prefix = f"{name}." if name else ""
         positions: Sequence[int | None] = range(len(r.data))
         if (r_names and python_names) or not r.data or not python.data:
-            if r_names != python_names or self._pair.names:
+            if r_names != python_names or self._matcher.renames:
                 positions = self._matcher.positions(prefix, _keys(r), _keys(python))
         elif len(r.data) != len(python.data):
             detail = f"R has a list of {len(r.data)} items, and Python one of {len(python.data)}"
@@ -56,7 +77,8 @@ class Aligner:
         keys = r_names or (python_names if len(r.data) == len(python.data) else None) or [""] * len(r.data)
         names = [prefix + key if key else f"{name or 'value'}[{at + 1}]" for at, key in enumerate(keys)]
         in_order = self._in_row_order(r, python, names, positions) if self.sorts_rows else None
-        r_items, python_items = map(_items, in_order or (r, python))
+        r_table, python_table = in_order or (r, python)
+        r_items, python_items = _items(r_table, KEYED in python.attributes and not in_order), _items(python_table)
         used_errors: tuple[set[int], set[int]] = (set(), set())
         inner_errors: dict[int, Errors] = {}
         for at, position in enumerate(positions if self._has_monte_carlo else ()):
@@ -70,17 +92,17 @@ class Aligner:
             if at in used_errors[0]:
                 matches.append(Match(f"{names[at]} (used as Monte Carlo error)", None, None, "left_out"))
             elif position is None:
-                matches.append(self._one_sided(names[at], keys[at], r, at, "R"))
+                matches.append(self._one_sided(name, names[at], keys[at], r, at, "R"))
             else:
                 self._walk(names[at], r_items[at], python_items[position], inner_errors.get(at, (None, None)), matches)
         if in_order:
             matches[first:] = [match._replace(is_ordered=True) for match in matches[first:]]
-        if not isinstance(positions, range):
+        if not (isinstance(positions, range) or is_offered):
             python_keys = _keys(python)
             for position in sorted(set(range(len(python.data))).difference(positions, used_errors[1])):
                 key = python_keys[position]
                 inner = prefix + key if key else f"{name or 'value'}[{position + 1}]"
-                matches.append(self._one_sided(inner, key, python, position, "Python"))
+                matches.append(self._one_sided(name, inner, key, python, position, "Python"))
 
     def _in_row_order(
         self, r: Value, python: Value, names: list[str], positions: Sequence[int | None]
@@ -107,20 +129,36 @@ class Aligner:
             tables.append(take_rows(table, row_order([column.values for column in columns if column])))
         return tables[0], tables[1]
 
-    def _one_sided(self, name: str, key: str, parent: Value, at: int, side: str) -> Match:
+    def _one_sided(self, holder: str, name: str, key: str, parent: Value, at: int, side: str) -> Match:
         item = parent.data[at]
-        describes = OPAQUE in item.classes or any(key in _DESCRIPTIONS.get(kind, ()) for kind in parent.classes)
-        if (self._filters and self._is_left_out(name)) or (parent.classes and describes):
+        if (self._filters and self._is_left_out(name, item)) or (parent.classes and is_bookkeeping(key, parent, item)):
             return Match(name, None, None, "left_out")
         cells = cells_of(item)
         r, python = (cells, None) if side == "R" else (None, cells)
-        return Match(name, r, python, "absent", f"only {side} returns it", side=side)
+        return Match(name, r, python, "absent", f"only {side} returns it", side=side, parent=holder)
 
-    def _leaves_out(self, name: str) -> bool:
-        only = self._pair.only
-        if any(covers(pattern, name) for pattern in self._pair.ignore):
+    def _is_left_out(self, name: str, value: Value) -> bool:
+        return self._is_ignored(name) or (bool(self._pair.only) and not self._holds_named(name, value))
+
+    def _holds_named(self, name: str, value: Value) -> bool:
+        if self._is_named(name) or any(covers(name, pattern) for pattern in self._pair.only):
             return True
-        return bool(only) and not any(covers(pattern, name) or covers(name, pattern) for pattern in only)
+        items = enumerate(zip(_keys(value), value.data, strict=True)) if value.kind == "list" else ()
+        inner = [(f"{name}.{key}" if key else f"{name}[{at + 1}]", item) for at, (key, item) in items]
+        inner += [(f"{name}.{key}", own) for key, own, _, _ in carried(value, NULL)]
+        return any(self._holds_named(*named) for named in inner)
+
+
+def _is_covered(patterns: list[str], name: str) -> bool:
+    return any(covers(pattern, name) for pattern in patterns)
+
+
+def _offered_for(r: Value, python: Value) -> Value:
+    """A library's result object, with the parts that are meant for an R result of this class."""
+    parts = dict(zip(_keys(python), python.data, strict=True))
+    for kind in reversed(r.classes):
+        parts |= {key.removeprefix(f"{kind}:"): item for key, item in parts.items() if key.startswith(f"{kind}:")}
+    return named_list(list(parts), list(parts.values()))
 
 
 def _is_array_of_values(value: Value) -> bool:
@@ -132,11 +170,11 @@ def _keys(value: Value) -> tuple[str, ...]:
     return tuple(value.names or [""] * len(value.data))
 
 
-def _items(value: Value) -> list[Value]:
-    """A data frame's columns take its row names, so that rows align by name."""
-    if "row.names" not in value.attributes or not (rows := value.row_names):
+def _items(value: Value, has_keys: bool = False) -> list[Value]:
+    """A data frame's columns take its row names. Its row numbers count as those only if the other side `has_keys`."""
+    if "row.names" not in value.attributes or not (rows := value.row_names if has_keys else row_labels(value)):
         return value.data
-    names = {"names": text(rows)} | {key: flag for key, flag in value.attributes.items() if key == KEYED}
+    names = {"names": text(rows), ROWS: NULL} | {key: flag for key, flag in value.attributes.items() if key == KEYED}
     return [
         item if "dim" in item.attributes else item._replace(attributes={**item.attributes, **names})
         for item in value.data

@@ -6,7 +6,6 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rparity.compare.alignment import Aligner
@@ -14,7 +13,8 @@ from rparity.compare.blocks import Block, blocks_like_first
 from rparity.compare.elements import Rule
 from rparity.compare.failures import Examiner
 from rparity.compare.incidents import Incidents
-from rparity.compare.tally import Tally
+from rparity.compare.noise import Measure, Noise
+from rparity.compare.tally import Means, Tally
 from rparity.compare.trial import Trial
 from rparity.pair.model import Pair, Quantity
 from rparity.values.tree import UnsupportedValueError
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from rparity.compare.values_table import ValuesTable
 
 MAX_QUANTITIES = 5000
+# Over so many different calls, some result must change.
+MANY_CALLS = 10
+_MOST_STATEFUL = 100
 DRAWS = "(random draws)"
 _LEAST_FOR_BLOCKS = 8
 _BATCH_TRIALS, _BATCH_BYTES = 2000, 16 << 20
@@ -32,9 +35,13 @@ _BATCH_TRIALS, _BATCH_BYTES = 2000, 16 << 20
 
 class Comparison:
     def __init__(
-        self, pair: Pair, table: ValuesTable | None = None, examiner: Callable[[], Examiner | None] = lambda: None
+        self,
+        pair: Pair,
+        table: ValuesTable | None = None,
+        examiner: Callable[[], Examiner | None] = lambda: None,
+        measure: Measure | None = None,
     ) -> None:
-        self.pair, self._examiner = pair, examiner
+        self.pair, self._means = pair, Means(table, examiner, Noise(pair, measure))
         self.aligner = Aligner(pair)
         self.names: list[str] = []
         self.groups: Counter[str] = Counter()
@@ -44,15 +51,9 @@ class Comparison:
         self.left_out: dict[str, None] = {}
         self.faults, self.warnings, self.refusals, self.divergences = Incidents(), Incidents(), Incidents(), Incidents()
         self.data_hash = hashlib.sha256()
-        self._table = table
+        self.distinct_calls: set[tuple[bytes, str]] = set()
+        self.after_others: list[Trial] = []
         self._waiting: defaultdict[tuple[int, int], dict[int, Trial]] = defaultdict(dict)
-
-    @cached_property
-    def only_in(self) -> dict[str, list[str]]:
-        """Once all is taken: by side, the quantities that it alone returns."""
-        return {
-            side: [name for name, tally in self.tallies.items() if tally.only_in == side] for side in ("R", "Python")
-        }
 
     def take(self, trials: Iterable[Trial]) -> Comparison:
         count = size = 0
@@ -73,7 +74,11 @@ class Comparison:
         for side, outcome in (("R", r), ("Python", python)):
             for warning in outcome.warnings:
                 self.warnings.add(side, "warning", warning, "", dataset.name)
+        if python.after_others and len(self.after_others) < _MOST_STATEFUL:
+            self.after_others.append(trial)
         if r.result and python.result:
+            if len(self.distinct_calls) < MANY_CALLS and not dataset.is_stress:
+                self.distinct_calls.add((hashlib.sha256(dataset.arguments).digest(), dataset.parameters))
             self._waiting[len(r.result), len(python.result)][len(self.names)] = trial
         else:
             self._add_faults(trial)
@@ -89,6 +94,7 @@ class Comparison:
                 if tally := (not match.problem and self.tallies.get(match.name)) or self._tally_for(block):
                     by_tally[tally].append(block)
         self._waiting.clear()
+        self._means.noise.forget()
         for tally, blocks in by_tally.items():
             tally.add(blocks)
             while tally.faults:
@@ -138,7 +144,7 @@ class Comparison:
             kind = Tally
             if settings.monte_carlo:
                 from rparity.compare.monte_carlo.tally import MonteCarloTally as kind
-            self.tallies[name] = kind(name, settings, Rule.of(self.pair, settings), self._table, self._examiner)
+            self.tallies[name] = kind(name, settings, Rule.of(self.pair, settings), self._means)
             return self.tallies[name]
         return None
 

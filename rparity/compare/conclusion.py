@@ -4,16 +4,15 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from rparity.compare.comparison import DRAWS, Comparison
+from rparity.compare.comparison import DRAWS, MANY_CALLS, Comparison
+from rparity.compare.state import state_findings
 from rparity.compare.tally import Tally
 from rparity.errors import choices, counted
 from rparity.pair.model import covers
 from rparity.pair.study import Study
 from rparity.record import Incident, PairRecord, Provenance, QuantityRecord, worst_verdict
 
-_PERMUTED = (
-    "Its labels come in another order, and were aligned by name. If order matters, return the labels as text too."
-)
+_PERMUTED = "Its labels come in another order, which is no ranking in R, and were aligned by name."
 Explain = Callable[[QuantityRecord, Tally], QuantityRecord]
 
 
@@ -23,12 +22,11 @@ def conclude(study: Study, comparison: Comparison, provenance: Provenance, expla
     random = sum(tally.settings.monte_carlo for tally in comparison.tallies.values())
     rate = study.false_alarm_rate / max(random, 1)
     quantities = [_quantity(study, comparison, tally, explain, rate) for tally in comparison.tallies.values()]
-    quantities += _divergence(study, comparison)
+    quantities += _divergence(study, comparison) + state_findings(study, comparison.after_others)
     faults = [_with_users_column_names(study, fault) for fault in comparison.faults.listed(study.reproduce)]
     if comparison.compared:
         faults += _unused_settings(study, comparison)
-    if not faults and not any(quantity.verdict != "known_difference" for quantity in quantities):
-        reason = "every quantity is a known difference" if quantities else "no data set gave a quantity on both sides"
+    if not faults and (reason := _why_nothing_is_shown(quantities, comparison)):
         faults.append(Incident("pair", "nothing_compared", f"nothing was shown to agree: {reason}"))
     verdicts = [quantity.verdict for quantity in quantities] + ["error"] * len(faults)
     return PairRecord(
@@ -49,9 +47,27 @@ def conclude(study: Study, comparison: Comparison, provenance: Provenance, expla
     )
 
 
+def _why_nothing_is_shown(quantities: list[QuantityRecord], comparison: Comparison) -> str:
+    if any(quantity.verdict in ("differ", "error") for quantity in quantities):
+        return ""
+    shown = [quantity for quantity in quantities if quantity.verdict == "agree" and quantity.values_compared]
+    if not shown:
+        return (
+            "every quantity is empty or a known difference"
+            if quantities
+            else "no data set gave a quantity on both sides"
+        )
+    if len(comparison.distinct_calls) >= MANY_CALLS and not any(comparison.tallies[q.name].varies for q in shown):
+        return (
+            f"the results are the same on all {comparison.compared:,} data sets, so the programs seem to ignore their "
+            "input. Compute from the arguments, or also return something that depends on them"
+        )
+    return ""
+
+
 def _quantity(study: Study, comparison: Comparison, tally: Tally, explain: Explain, rate: float) -> QuantityRecord:
     settings = tally.settings
-    finding = tally.conclude(rate) if hasattr(tally, "conclude") else None
+    finding = tally.conclude(rate)
     numbers = tally.numbers
     record = QuantityRecord(
         name=tally.name,
@@ -59,21 +75,25 @@ def _quantity(study: Study, comparison: Comparison, tally: Tally, explain: Expla
         max_rel_error=tally.max_rel_error,
         only_in=tally.only_in,
         values_compared=tally.values,
+        values_missing=tally.missing,
+        values_within_noise=tally.within_noise,
         datasets=len(numbers),
         datasets_differing=tally.differing,
         rtol=tally.rule.rtol,
         atol=tally.rule.atol,
-        reason=settings.reason or (study.pair.reason if settings.rtol is None else ""),
+        reason=settings.reason or (study.pair.reason if settings.rtol is None or study.pair.atol else ""),
         invariance=settings.invariance,
         known_difference=settings.known_difference,
         monte_carlo=finding and finding.summary,
         error_by_dataset=tally.error_by_dataset(len(comparison.names)),
     )
+    if not (tally.has_informative_value or tally.values or tally.missing):
+        return replace(record, explanation="It is empty on both sides in every data set.")
     if not tally.has_informative_value:
         why = (
             "one value cannot show agreement up to a constant"
             if settings.invariance == "additive_constant"
-            else "it is missing or empty on both sides in every data set"
+            else "it is missing on both sides in every data set"
         )
         return replace(record, verdict="error", explanation=f"Nothing was compared: {why}.")
     if not tally.differing:

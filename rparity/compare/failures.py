@@ -26,6 +26,9 @@ class Failure(NamedTuple):
 class Examiner(Protocol):
     """Sees each failure as it passes, since they are too many to keep."""
 
+    # Once it has concluded: the invariance that would make the difference vanish.
+    invariance: str | None
+
     def add(self, failure: Failure) -> None: ...
 
     def conclude(self, agreeing: int) -> tuple[str | None, str]: ...

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import shlex
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rparity.compare.monte_carlo.standard_errors import SUFFIX
-from rparity.compare.names import match_names
+from rparity.compare.names import are_row_numbers, match_names
 from rparity.errors import listed
 from rparity.pair.model import Pair
 from rparity.values.cells import Cells, all_missing, cells_of
 from rparity.values.tree import OPAQUE, Value
 
+_MOST_MAPPED = 10
 _KINDS = {"number": "numbers", "whole": "numbers", "text": "text", "time": "dates"}
 # R's and the port's standard errors, where a Monte Carlo quantity has them.
 Errors = tuple[Value | None, Value | None]
@@ -25,7 +27,7 @@ class Match(NamedTuple):
     The problems: "absent", "shape", "labels", "type" and "levels" are differences; "incomparable" is an error; and
     "left_out" is neither. `detail` words them. The standard errors belong to Monte Carlo quantities. With
     `is_ordered`, labels or whole rows have settled which value is which, so the invariance `order` has no more to do.
-    With `is_permuted`, the port had its labels in another order. `side` is the one that alone returns it, or that
+    If the port had its first labels in another order, `port_order` has the place of each. `side` is the one that alone returns it, or that
     returns what cannot be compared.
     """
 
@@ -37,13 +39,17 @@ class Match(NamedTuple):
     r_error: Cells | None = None
     python_error: Cells | None = None
     is_ordered: bool = False
-    is_permuted: bool = False
+    port_order: tuple[int, ...] = ()
+    parent: str = ""
     side: str = ""
 
 
 class Matcher:
     def __init__(self, pair: Pair) -> None:
         self._pair = pair
+        self.renames = pair.names | {
+            f"{key}.{r}": python for key, quantity in pair.quantities.items() for r, python in quantity.names.items()
+        }
         self.positions = lru_cache(maxsize=256)(self._match_names)
 
     def match(self, name: str, r_value: Value, python_value: Value, errors: Errors) -> Match:
@@ -71,22 +77,29 @@ class Matcher:
         return self._with_errors(match, python, errors)
 
     def _arranged(self, name: str, r: Cells, python: Cells) -> Match:
-        is_permuted = False
+        port_order: tuple[int, ...] = ()
+        if len(r.shape) != len(python.shape) and min(len(r.shape), len(python.shape)) == 1:
+            r, python = _as_vector(r), _as_vector(python)
         if (
             r.labels
             and python.labels
             and len(r.shape) == len(python.shape)
-            and (r.labels != python.labels or self._pair.names)
+            and (r.labels != python.labels or self.renames)
         ):
             array = python.array
             for axis, (r_labels, python_labels) in enumerate(zip(r.labels, python.labels, strict=True)):
                 if r_labels and python_labels:
-                    positions = self.positions(
-                        "", tuple(r_labels), tuple(python_labels), axis == 0 and not (r.is_keyed or python.is_keyed)
-                    )
+                    may_be_numbers = axis == 0 and not (r.is_keyed or python.is_keyed)
+                    positions = self.positions(f"{name}.", tuple(r_labels), tuple(python_labels), may_be_numbers)
                     if None in positions or len(r_labels) != len(python_labels):
-                        return Match(name, r, python, "labels", self._unlike_labels(r_labels, python_labels, positions))
-                    is_permuted |= positions != list(range(len(positions)))
+                        return Match(
+                            name, r, python, "labels", self._unlike_labels(name, r_labels, python_labels, positions)
+                        )
+                    if axis == 0 and positions != list(range(len(positions))):
+                        port_order = tuple(position or 0 for position in positions)
+                        r = r._replace(
+                            are_rows=r.are_rows or (may_be_numbers and are_row_numbers(r_labels, python_labels))
+                        )
                     array = array.take(np.array(positions), axis)
             labels = tuple(ours and (theirs or ours) for theirs, ours in zip(r.labels, python.labels, strict=True))
             python = python._replace(values=array.ravel(order="F"), labels=labels)
@@ -116,7 +129,7 @@ class Matcher:
             r if r.labels or not python.labels else r._replace(labels=python.labels),
             python,
             is_ordered=is_ordered,
-            is_permuted=is_permuted,
+            port_order=port_order,
         )
 
     def _with_errors(self, match: Match, python: Cells, errors: Errors) -> Match:
@@ -141,28 +154,49 @@ class Matcher:
     def _match_names(
         self, prefix: str, r_names: tuple[str, ...], python_names: tuple[str, ...], rows: bool = False
     ) -> list[int | None]:
-        names = self._pair.names
-        renamed = names | {
-            r.removeprefix(prefix): p.rpartition(".")[2] for r, p in names.items() if prefix and r.startswith(prefix)
+        """A mapping whose R name starts with a quantity's holds for that quantity alone."""
+        renamed = self.renames | {
+            r.removeprefix(prefix): _own_part(python, python_names)
+            for r, python in self.renames.items()
+            if prefix and r.startswith(prefix)
         }
         return match_names(r_names, python_names, renamed, self._pair.coefficient_names, rows)
 
-    def _unlike_labels(self, r_labels: list[str], python_labels: list[str], positions: list[int | None]) -> str:
-        only_r = [repr(label) for label, position in zip(r_labels, positions, strict=True) if position is None]
+    def _unlike_labels(
+        self, name: str, r_labels: list[str], python_labels: list[str], positions: list[int | None]
+    ) -> str:
+        only_r = [label for label, position in zip(r_labels, positions, strict=True) if position is None]
         taken = set(positions)
-        only_python = [repr(label) for position, label in enumerate(python_labels) if position not in taken]
+        only_python = [label for position, label in enumerate(python_labels) if position not in taken]
         parts = [
-            f"only {side} has {listed(labels, 5)}"
+            f"only {side} has {listed(map(repr, labels), 5)}"
             for side, labels in (("R", only_r), ("Python", only_python))
             if labels
         ]
         if not only_r or not only_python:
             return f"the labels differ: {parts[0]}"
         is_model = None not in match_names(r_labels, python_labels, self._pair.names, coefficients=True)
-        advice = (
-            "These are the same model terms: use --coefficient-names" if is_model else "Map them with --name R=PYTHON"
-        )
-        return f"the labels differ: {'; '.join(parts)}. {advice}"
+        advice = "These are the same model terms: use --coefficient-names" if is_model else ""
+        if not advice and len(only_r) == len(only_python):
+            pairs = [f"{name}.{r}={python}" for r, python in zip(only_r[:_MOST_MAPPED], only_python, strict=False)]
+            advice = (
+                f"If they mean the same, map them: {shlex.join(word for pair in pairs for word in ('--name', pair))}"
+            )
+        return f"the labels differ: {'; '.join(parts)}. {advice}".removesuffix(". ")
+
+
+def _own_part(path: str, names: tuple[str, ...]) -> str:
+    """Of the port's name, which may be given with the lists that hold it, and may have dots of its own."""
+    parts = path.split(".")
+    return next((name for at in range(len(parts)) if (name := ".".join(parts[at:])) in names), parts[-1])
+
+
+def _as_vector(cells: Cells) -> Cells:
+    """A single column or row is a vector."""
+    if cells.values.size not in cells.shape or len(cells.shape) == 1:
+        return cells
+    labels = cells.labels and cells.labels[cells.shape.index(cells.values.size)]
+    return cells._replace(shape=(cells.values.size,), labels=(labels,) if labels else ())
 
 
 def _shape(cells: Cells) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rparity.compare.comparison import Comparison
 from rparity.compare.trial import Trial
-from rparity.pair.model import Pair, Quantity
+from rparity.pair.model import Pair
 from rparity.record import Movement, PairRecord, QuantityRecord, worst_verdict
 
 
@@ -14,14 +14,9 @@ def movements(
 ) -> list[Movement]:
     """Each trial has the earlier outcome in R's place, and the later in the port's.
 
-    Changes within `rtol`, or within what the pair `of` allows each quantity, do not count.
+    Changes within `rtol`, or else within what the pair `of` allows, do not count.
     """
-    tolerances = {
-        key: Quantity.model_construct(rtol=quantity.rtol, atol=quantity.atol, invariance=quantity.invariance)
-        for key, quantity in (of.quantities.items() if of else ())
-    }
-    left_out = {"only": of.only, "ignore": of.ignore} if of else {}
-    rules = Pair.model_construct(rtol=rtol, quantities=tolerances, **left_out)  # type: ignore[arg-type]
+    rules = of.within_r() if of else Pair.model_construct(rtol=rtol)
     found = []
     for tally in Comparison(rules).take(trials).tallies.values():
         if tally.differing:
@@ -46,7 +41,7 @@ def with_r_movement(record: PairRecord, pair: Pair, trials: Iterable[Trial]) -> 
             datasets_differing=movement.datasets_changed,
             command=record.command,
         )
-        for movement in movements(record.name, "R", trials, pair.rtol, of=pair)
+        for movement in movements(record.name, "R", trials, of=pair)
     ]
     verdict = worst_verdict([record.verdict, *(quantity.verdict for quantity in moved)])
     return replace(record, verdict=verdict, quantities=record.quantities + moved)

@@ -19,8 +19,10 @@ def match_names(
 
     With `rows`, the names may be row numbers.
     """
-    wanted = [renamed.get(name, name) for name in r_names]
-    if rows and _are_row_numbers(wanted, python_names):
+    # A mapping that was meant for another quantity must not undo a match here.
+    theirs = set(map(loosely, python_names)) if renamed else set()
+    wanted = [renamed[name] if name in renamed and loosely(renamed[name]) in theirs else name for name in r_names]
+    if rows and are_row_numbers(wanted, python_names):
         wanted = [str(int(name) - 1) for name in wanted]
     positions: list[int | None] = [None] * len(wanted)
     spellings: list[Callable[[str], str]] = [str, loosely, *([_as_coefficient] if coefficients else [])]
@@ -45,7 +47,7 @@ def loosely(name: str) -> str:
     return re.sub(r"(?<=[A-Za-z])[._](?=[A-Za-z])", "", name).replace(".", "_") if name[:1].isalpha() else name
 
 
-def _are_row_numbers(r_names: Sequence[str], python_names: Sequence[str]) -> bool:
+def are_row_numbers(r_names: Sequence[str], python_names: Sequence[str]) -> bool:
     """The same rows, counted from 1 in R and from 0 in Python."""
     if not all(name.isascii() and name.isdigit() for names in (r_names, python_names) for name in names):
         return False

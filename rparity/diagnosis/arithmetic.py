@@ -68,12 +68,13 @@ class Sign(Pattern):
         self._everywhere &= bool((flipped | neutral).all())
         return True
 
+    @property
+    def invariance(self) -> str | None:
+        return "column_signs" if self._whole_columns else None
+
     def sentence(self) -> str:
         if self._whole_columns:
-            return (
-                "Whole columns have the opposite sign. If their signs are arbitrary, as eigenvectors' are, "
-                "declare the invariance column_signs."
-            )
+            return "Whole columns have the opposite sign, which is arbitrary for eigenvectors."
         return "Python = −R: the sign is reversed." if self._everywhere else "Where they differ, Python = −R."
 
 
@@ -148,8 +149,11 @@ class Constant(Pattern):
             return f"{left} = {next(iter(self._formulas))}, where n is the number of rows{example}."
         if self._shared:
             return f"{left} = {self._known_name() or format(self._first, '.7g')} wherever they differ."
-        advice = "" if self._is_factor else " If the constant is arbitrary, declare the invariance additive_constant."
-        return f"{left} is constant within each data set ({self._first:.7g} in the first).{advice}"
+        return f"{left} is constant within each data set ({self._first:.7g} in the first)."
+
+    @property
+    def invariance(self) -> str | None:
+        return None if self._is_factor or self._shared else "additive_constant"
 
     def _explains(self, evidence: Evidence, constant: float) -> bool:
         return evidence.explains(evidence.r * constant if self._is_factor else evidence.r + constant)

@@ -40,6 +40,7 @@ class Reordered(Pattern):
 
     def __init__(self) -> None:
         self._orders = dict(_ORDERS)
+        self._are_vectors = True
 
     def fits(self, evidence: Evidence) -> bool:
         if not evidence.judgement:
@@ -47,14 +48,16 @@ class Reordered(Pattern):
         r, python = evidence.judgement[:2]
         if not alike(_sorted(r), _sorted(python)):
             return False
+        self._are_vectors &= len(r.shape) == 1
         self._orders = {words: holds for words, holds in self._orders.items() if holds(r, python)}
         return True
 
     def sentence(self) -> str:
-        return next(
-            iter(self._orders),
-            "The same values in another order. If order has no meaning, declare the invariance order.",
-        )
+        return next(iter(self._orders), "The same values in another order.")
+
+    @property
+    def invariance(self) -> str | None:
+        return "order" if self._are_vectors else None
 
 
 class Shifted(Pattern):

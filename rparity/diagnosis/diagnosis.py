@@ -18,6 +18,7 @@ class Diagnosis:
     def __init__(self) -> None:
         self._candidates: list[Pattern] | None = None
         self._problems: dict[str, str] = {}
+        self.invariance: str | None = None
         self._failures = 0
         self._largest = 0.0
         self._only_round_values = True
@@ -44,6 +45,7 @@ class Diagnosis:
         general = {cause for pattern in fitting for cause in pattern.outranks}
         best = [pattern for pattern in fitting if pattern.cause not in general]
         if len({pattern.cause for pattern in best}) == 1:
+            self.invariance = best[0].invariance
             return best[0].cause, best[0].sentence()
         problem, detail = next((item for item in self._problems.items() if item[0]), ("", ""))
         if problem:
@@ -57,7 +59,7 @@ class Diagnosis:
         if self._failures and self._largest < _NEAR_ZERO:
             return (
                 None,
-                f"Both sides are below {_NEAR_ZERO:g}. If the true value is 0, this is rounding noise: "
-                "give the quantity an atol in a pair file.",
+                f"Both sides are below {_NEAR_ZERO:g}. R resolves the difference, but if it does not matter, "
+                f"allow it with --atol {2 * _NEAR_ZERO:g}, or give this quantity an atol in a pair file.",
             )
         return None, ""

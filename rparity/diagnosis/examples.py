@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from rparity.compare.alignment import Aligner
 from rparity.compare.elements import Rule
 from rparity.compare.failures import mismatches
+from rparity.compare.noise import Noise
 from rparity.compare.trial import Trial
 from rparity.diagnosis.evidence import Evidence
 from rparity.diagnosis.shrinking import Target, shrink
@@ -47,13 +48,15 @@ def find_examples(
     failing = [
         quantity
         for quantity in record.failing
-        if quantity.worst and quantity.cause not in ("absent", "type", "r_moved") and not quantity.monte_carlo
+        if quantity.worst
+        and quantity.cause not in ("absent", "type", "r_moved", "solver_tolerance")
+        and not quantity.monte_carlo
     ][:_MOST_SEARCHES]
     wanted = {quantity.worst[0].dataset for quantity in failing}
     originals = {trial.call.name: trial for trial in (trials() if wanted else ()) if trial.call.name in wanted}
     for quantity in failing:
         rule = Rule(quantity.rtol, quantity.atol, quantity.invariance)
-        target = Target(quantity.name, rule, quantity.cause, Aligner(pair))
+        target = Target(quantity.name, rule, quantity.cause, Aligner(pair), Noise(pair))
         original = target.evidence(originals[quantity.worst[0].dataset])
         # A smaller call would give R other random numbers.
         if original is None or original.rows < 2 or (original.trial.r.drew_random_numbers and not pair.replay_draws):

@@ -7,17 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from rparity.compare.comparison import Comparison
+from rparity.compare.matching import Match
 from rparity.compare.tally import Tally
 from rparity.diagnosis.conditions import Conditions
+from rparity.diagnosis.evidence import alike
 from rparity.errors import listed
 from rparity.inputs.call import Call
 from rparity.pair.study import Study
 from rparity.record import QuantityRecord
 
 _NEARLY = (
-    "They agree to five digits or more, as iterative fits often do. Tighten the convergence criterion on both sides, "
-    "before you give this quantity an rtol."
+    "They agree to five digits or more, as iterative fits often do. If a solver is the reason, have it converge "
+    "further on both sides, before you give this quantity an rtol."
 )
+_UNMEASURED = "Some of this may be rounding noise, of which this baseline has no measure. Record it again."
 _RANDOM_ADVICE = (
     "R drew random numbers, and no seed makes NumPy draw the same ones. If this quantity depends on them, "
     "use --monte-carlo {name} to compare within Monte Carlo error, or --replay-draws to hand R's draws to the port."
@@ -42,15 +45,20 @@ class Explainer:
         if is_ordinary and tally.stressed.numbers:
             also = listed((comparison.names[number] for number in tally.stressed.numbers), 8)
             where = f"{where}; also in {also}".lstrip("; ")
+        invariance = failures.examiner.invariance
+        options = ["--invariance", f"{tally.name}={invariance}"] if invariance else []
         if only_with_missing and not cause and not explanation:
             cause, explanation = "missing_values", "The sides differ exactly where the data have missing values."
-        elif cause == "absent" and record.only_in:
-            explanation += self._likely_names(record.only_in)
+        elif tally.one_sided:
+            advice, options = self._likely_names(tally.one_sided)
+            explanation += advice
         elif self._may_be_random(tally, cause):
             explanation = f"{explanation} {_RANDOM_ADVICE.format(name=shlex.quote(tally.name))}".strip()
         elif not explanation and tally.max_rel_error < 1e-5 and not failures.are_structural:
             explanation = _NEARLY
-        return replace(record, cause=cause, explanation=explanation, where=where)
+        if tally.unmeasured:
+            explanation = f"{explanation} {_UNMEASURED}".strip()
+        return replace(record, cause=cause, explanation=explanation, where=where, options=options)
 
     def _may_be_random(self, tally: Tally, cause: str | None) -> bool:
         """Other draws give other leading digits, and follow no pattern."""
@@ -58,9 +66,22 @@ class Explainer:
         is_explained = cause or tally.failures.are_structural or tally.max_rel_error < 1e-6
         return tally.failures.r_drew_random_numbers and not is_handled and not is_explained
 
-    def _likely_names(self, side: str) -> str:
-        """Where each side has a name that the other lacks, the remedy is usually a mapping."""
-        other = "Python" if side == "R" else "R"
-        if theirs := self._comparison.only_in[other]:
-            return f" Only {other} has {listed(theirs, 5)}: map names with --name R=PYTHON."
-        return " Return it on both sides, or leave it out with --ignore or --only."
+    def _likely_names(self, match: Match) -> tuple[str, list[str]]:
+        """Where each side has a name in one list that the other lacks, the remedy is usually a mapping."""
+        others = (tally.one_sided for tally in self._comparison.tallies.values())
+        siblings = [other for other in others if other and other.parent == match.parent]
+        theirs = [other for other in siblings if other.side != match.side]
+        if not theirs:
+            return " Return it on both sides, or leave it out.", ["--ignore", match.name]
+        # The likeliest has the same values, or else the same place among those that are left.
+        place = [other.name for other in siblings if other.side == match.side].index(match.name)
+        same = (other for other in theirs if _are_alike(match, other))
+        likeliest = next(same, theirs[min(place, len(theirs) - 1)])
+        r, python = (match, likeliest) if match.side == "R" else (likeliest, match)
+        names = listed((other.name for other in theirs), 5)
+        return f" Only {likeliest.side} has {names}.", ["--name", f"{r.name}={python.name}"]
+
+
+def _are_alike(first: Match, second: Match) -> bool:
+    ours, theirs = first.r or first.python, second.r or second.python
+    return bool(ours and theirs and alike(ours.values, theirs.values))

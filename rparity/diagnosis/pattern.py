@@ -12,6 +12,11 @@ class Pattern(ABC):
     outranks: tuple[str, ...] = ()
     can_fit_by_chance = False
 
+    @property
+    def invariance(self) -> str | None:
+        """The one under which the sides would agree."""
+        return None
+
     @abstractmethod
     def fits(self, evidence: Evidence) -> bool:
         """Called with each failing data set in turn, until it returns False."""

@@ -10,6 +10,7 @@ import numpy as np
 from rparity.compare.alignment import Aligner
 from rparity.compare.elements import Rule, judge
 from rparity.compare.failures import Failure
+from rparity.compare.noise import Noise
 from rparity.compare.trial import Trial
 from rparity.diagnosis.diagnosis import Diagnosis
 from rparity.diagnosis.evidence import Evidence
@@ -30,6 +31,7 @@ class Target(NamedTuple):
     rule: Rule
     cause: str | None
     aligner: Aligner
+    noise: Noise
 
     def evidence(self, trial: Trial) -> Evidence | None:
         """None unless the quantity differs in this trial."""
@@ -39,8 +41,11 @@ class Target(NamedTuple):
         match = next((match for match in matches if match.name == self.name), None)
         if match is None or match.problem:
             return match and Evidence(Failure(trial, match, None))
-        judgement = judge(match, self.rule)
-        return Evidence(Failure(trial, match, judgement)) if judgement.wrong.any() else None
+        failure = Failure(trial, match, judgement := judge(match, self.rule))
+        # What may be rounding noise is not worth a search.
+        self.noise.forget()
+        judgement.wrong[self.noise.suspects(failure, self.rule)] = False
+        return Evidence(failure) if judgement.wrong.any() else None
 
     def fails_like(self, original: Evidence, trial: Trial) -> bool:
         evidence = self.evidence(trial)

@@ -1,9 +1,9 @@
 """The two runs of a pair: R's and the port's, on a stream of calls."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import tee
+from itertools import islice, tee
 from typing import Any
 
 from rparity.compare.monte_carlo.standard_errors import CHECKING_REPEATS, returns_standard_errors
@@ -15,9 +15,11 @@ from rparity.pair.study import Study
 from rparity.sides.roster import Roster
 from rparity.sides.side import Side
 from rparity.values.from_python import from_python
+from rparity.values.movement import movement_of
 from rparity.values.wire import decode, encode
 from rparity.worker.protocol import Outcome, Task
 
+_MODES = (1, 2, 3)
 _NOT_RUN = Outcome()
 
 
@@ -33,11 +35,19 @@ def port_outcomes(pair: Pair, side: Side, calls: Iterable[Call], of_r: Iterable[
     return _run(pair, side, tasks, is_port=True)
 
 
-def trials_of(study: Study, roster: Roster, calls: list[Call]) -> list[Trial]:
+def trials_of(roster: Roster, study: Study, calls: list[Call]) -> list[Trial]:
     """For a search: no audit, and no repeats."""
     r = roster.reference(study).run_unaudited([task for call in calls if (task := r_task(call))])
     tasks = [task for call, outcome in zip(calls, r, strict=True) if (task := port_task(call, outcome))]
     return list(map(Trial, calls, r, roster.port(study).run_unaudited(tasks)))
+
+
+def measure_movements(study: Study, roster: Roster, trials: Sequence[Trial]) -> list[bytes | None]:
+    """How far R's result moves under each of the three directed rounding modes. A mode that fails shows none."""
+    tasks = [task._replace(rounding=mode) for trial in trials if (task := r_task(trial.call)) for mode in _MODES]
+    outcomes = iter(roster.reference(study).run_unaudited(tasks))
+    moved = ([outcome.result for outcome in islice(outcomes, len(_MODES)) if outcome.result] for _ in trials)
+    return [trial.r.result and movement_of(trial.r.result, others) for trial, others in zip(trials, moved, strict=True)]
 
 
 def r_task(call: Call) -> Task | None:

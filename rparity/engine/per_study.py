@@ -16,7 +16,8 @@ from rparity.compare.trial import Trial
 from rparity.diagnosis.diagnosis import Diagnosis
 from rparity.diagnosis.examples import Examples, find_examples
 from rparity.diagnosis.explaining import Explainer
-from rparity.engine.outcomes import trials_of
+from rparity.diagnosis.solvers import with_solver_causes
+from rparity.engine.outcomes import measure_movements, trials_of
 from rparity.engine.work import Work
 from rparity.files import write_bytes
 from rparity.fingerprints import ABSENT, project_files, quick_signature
@@ -31,13 +32,16 @@ _MOST_CASES = 12
 Content = TypeVar("Content")
 
 
-def compare(work: Work, _: Roster) -> Usage:
+def compare(work: Work, roster: Roster) -> Usage:
     study = work.study
+    measure = partial(measure_movements, study, roster) if study.runs_r else None
     if work.values:
         from rparity.compare.values_table import ValuesTable
     with ValuesTable(work.values, study.name) if work.values else nullcontext() as table:
-        comparison = Comparison(study.pair, table, Diagnosis).take(work.all_trials())
+        comparison = Comparison(study.pair, table, Diagnosis, measure).take(work.all_trials())
     record = conclude(study, comparison, _provenance(work), Explainer(study, comparison, work.all_calls).explain)
+    if study.runs_r:
+        record = with_solver_causes(record, study, work.all_calls, partial(trials_of, roster))
     if study.rerun_r:
         trials = (
             Trial(call, stored, live)
@@ -52,7 +56,7 @@ def compare(work: Work, _: Roster) -> Usage:
 def shrink(work: Work, roster: Roster) -> Usage:
     examples = Examples()
     if work.shrinks and work.study.runs_r:
-        run = partial(trials_of, work.study, roster)
+        run = partial(trials_of, roster, work.study)
         examples = find_examples(work.study, read(work, "compare", PairRecord), work.all_trials, run)
     _write(work, "examples", Examples, examples)
     return Usage()

@@ -58,7 +58,7 @@ def check(
         works.append(threads.run())
         seconds[study.name] = round(time.perf_counter() - started, 3)
     results = list(map(results_of, works))
-    recorded, error = record_baselines(works, record)
+    recorded, error = record_baselines(works, roster, record)
     run = replace(run_record(studies, results, command), error=error)
     examples = out.path / "minimal" if out else cache_folder() / "minimal"
     if out:

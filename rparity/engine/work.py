@@ -16,6 +16,8 @@ from rparity.sides.usage import Usage
 from rparity.worker.protocol import Outcome
 
 MOST_IN_A_SHARD = 2500
+# A port's state shows only where one call follows another.
+_FEWEST_IN_A_LANE = 4
 
 
 class Work:
@@ -42,7 +44,7 @@ class Work:
             names = [(call.name, call.group) for call, _ in self.baseline.entries()] if study.selected else []
             self._stored = chosen(names, study.selected) if study.selected else range(self.baseline.count)
             self.total = len(self._stored)
-        self.ranges = shards_of(self.total, max(min(size, -(-self.total // lanes)), 1))
+        self.ranges = shards_of(self.total, min(size, max(-(-self.total // lanes), _FEWEST_IN_A_LANE)))
         self.shards = range(len(self.ranges))
 
     def path(self, step: str, shard: int | None = None) -> Path:

@@ -68,10 +68,13 @@ def _read_array(argument: Argument, suffix: str) -> Value:
 
 
 def _read_by_r(origin: Origin, reader: Side, seed: int) -> Value:
+    import tzlocal
+
     request = {
         "format": _R_FORMATS[origin.file.suffix.lower()] if origin.file else "expression",
         "source": str(origin.file or origin.r),
         "object": origin.table,
+        "zone": tzlocal.get_localzone_name() or "UTC",
         "is_argument": isinstance(origin, Argument),
     }
     (outcome,) = reader.run([Task(encode_call({}), encode(from_python(request)), seed)])

@@ -84,8 +84,6 @@ def _describe(problem: Any) -> str:
     *parents, last = problem["loc"] or ("",)
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
     match problem["type"]:
-        case "extra_forbidden" if key == "atol":
-            return "atol belongs to a quantity, as in quantities: {NAME: {atol: 1e-12, reason: WHY}}."
         case "extra_forbidden":
             return f"unknown key '{key}'. {choices(str(last), _section_at(parents).model_fields)}"
         case "missing":

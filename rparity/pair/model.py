@@ -16,6 +16,7 @@ from rparity.pair.sources import MAX_DATASETS, Argument, Origin, Parameters, Sou
 
 DEFAULT_RTOL = 1e-8
 Rtol = Annotated[float, Field(ge=0, lt=1, allow_inf_nan=False)]
+Atol = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _JUDGED = Key("compare")
 _R_CONSTANTS = {"TRUE": "true", "FALSE": "false", "NULL": "null", "Inf": "Infinity", "-Inf": "-Infinity"}
@@ -34,18 +35,20 @@ class Quantity(Section):
     """What counts as agreement for one quantity."""
 
     rtol: Annotated[Rtol | None, _JUDGED] = None
-    atol: Annotated[float, Field(ge=0, allow_inf_nan=False), _JUDGED] = 0.0
+    atol: Annotated[Atol, _JUDGED] = 0.0
     reason: Annotated[str, _JUDGED] = ""
     invariance: Annotated[
         Literal["column_signs", "order", "additive_constant"] | None,
         Key("compare", "--invariance QUANTITY=KIND", "column_signs, order or additive_constant", "agreement"),
     ] = None
+    names: Annotated[dict[str, str], _JUDGED] = {}
     known_difference: Annotated[str, _JUDGED] = ""
     up_to: Annotated[Rtol | None, _JUDGED] = None
     monte_carlo: Annotated[
         bool, Key("r python", "--monte-carlo QUANTITY", "compare within Monte Carlo error", "agreement")
     ] = False
     max_standard_error: Annotated[Positive | None, _JUDGED] = None
+    draws: Annotated[bool | None, _JUDGED] = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Quantity:
@@ -53,8 +56,8 @@ class Quantity(Section):
             raise ValueError("a tolerance looser than the default needs a reason")
         if self.up_to is not None and not self.known_difference:
             raise ValueError("up_to bounds a known_difference")
-        if self.max_standard_error and not self.monte_carlo:
-            raise ValueError("max_standard_error needs monte_carlo: true")
+        if (self.max_standard_error or self.draws is not None) and not self.monte_carlo:
+            raise ValueError("max_standard_error and draws need monte_carlo: true")
         if self.monte_carlo and self.invariance:
             raise ValueError("a Monte Carlo quantity can have no invariance; return a form that needs none")
         return self
@@ -79,7 +82,12 @@ class Pair(Section):
         bool, Key("calls", "--stress", "add hard cases derived from the data", "data", stored_as="stress")
     ] = False
     rtol: Annotated[Rtol, Key("compare", "--rtol X", "relative tolerance (default: 1e-8)", "agreement")] = DEFAULT_RTOL
+    atol: Annotated[Atol, Key("compare", "--atol X", "absolute tolerance (default: none)", "agreement")] = 0.0
     reason: Annotated[str, _JUDGED] = ""
+    tighten: Annotated[
+        bool,
+        Key("r python", "--tighten", "run both sides' solvers to convergence", "agreement", stored_as="tightening"),
+    ] = False
     quantities: Annotated[
         dict[str, Quantity],
         Key("r python compare", stored_as="Monte Carlo quantities", stored=lambda pair: sorted(pair.monte_carlo)),
@@ -124,8 +132,8 @@ class Pair(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Pair:
-        if self.rtol > DEFAULT_RTOL and not self.reason.strip():
-            raise ValueError("an rtol looser than the default needs a reason")
+        if (self.rtol > DEFAULT_RTOL or self.atol) and not self.reason.strip():
+            raise ValueError("an atol, or an rtol looser than the default, needs a reason")
         if self.replay_draws and self.monte_carlo:
             raise ValueError("replayed draws are compared exactly, so --replay-draws excludes --monte-carlo")
         if self.python and self.port.in_memory:
@@ -152,6 +160,14 @@ class Pair(Section):
     @property
     def monte_carlo(self) -> list[str]:
         return [pattern for pattern, quantity in self.quantities.items() if quantity.monte_carlo]
+
+    def within_r(self) -> Pair:
+        """The rules for setting one side's results against its own: the tolerances, and no mapping of names."""
+        quantities = {
+            key: Quantity.model_construct(rtol=quantity.rtol, atol=quantity.atol, invariance=quantity.invariance)
+            for key, quantity in self.quantities.items()
+        }
+        return self.model_copy(update={"names": {}, "quantities": quantities})
 
     def setting_for(self, name: str) -> str | None:
         """The key in `quantities` that governs `name`: its own, or else the last pattern that covers it."""

@@ -111,7 +111,7 @@ def _overrides(given: Given) -> Overrides:
         for name, value in by_quantity.items():
             quantities.setdefault(name, {})[key] = value
     settings = values_of(Pair, given)
-    if "rtol" in settings:
+    if "rtol" in settings or "atol" in settings:
         settings["reason"] = "Set on the command line."
     return Overrides(_sources(values_of(Source, given)), values_of(Reference, given), quantities, settings)
 

@@ -38,7 +38,9 @@ def junit_xml(run: RunRecord) -> bytes:
             "errors": "error",
             "skipped": "skipped",
         }.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+            # pytest's schema allows no count of skipped cases at the top.
+            if element is not root or attribute != "skipped":
+                element.set(attribute, str(len(element.findall(f".//{tag}"))))
     ElementTree.indent(root)
     return ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"
 

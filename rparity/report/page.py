@@ -67,4 +67,5 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals.update(words=words, plots=error_plots, counted=counted, listed=listed, version=__version__)
     environment.filters.update(thousands="{:,}".format, rule_words=words.rule_words)
+    environment.tests.update(has_counts=words.counts_words)
     return environment

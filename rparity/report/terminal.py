@@ -63,7 +63,7 @@ def _table(pair: PairRecord) -> Iterator[str]:
             words.verdict_words(q),
             f"{q.values_compared:,}",
             words.error_words(q.max_rel_error) if q.values_compared else "-",
-            words.rule_words(q),
+            "; ".join(filter(None, (words.rule_words(q), words.counts_words(q)))),
         )
         for q in shown
     ]
@@ -88,6 +88,7 @@ def _details(quantity: QuantityRecord, examples: Path | None) -> Iterator[str]:
             "cause" if quantity.cause else "note",
             f"{quantity.cause}. {quantity.explanation}" if quantity.cause else quantity.explanation,
         ),
+        ("if meant", words.option_words(quantity)),
         ("power", words.power_words(quantity)),
     ]
     if quantity.verdict != "known_difference":

@@ -28,11 +28,13 @@ def scope(pairs: list[PairRecord]) -> str:
     values, datasets = sum(pair.values_compared for pair in pairs), sum(pair.datasets for pair in pairs)
     quantities = counted(sum(len(pair.quantities) for pair in pairs), "quantity", "quantities")
     words = f"{counted(values, 'value')} of {quantities} on {counted(datasets, 'data set')}"
+    noise = sum(quantity.values_within_noise for pair in pairs for quantity in pair.quantities)
     known = sum(quantity.verdict == "known_difference" for pair in pairs for quantity in pair.quantities)
     return (
         words
         + (f" in {len(pairs)} pairs" if len(pairs) > 1 else "")
         + (f", with {counted(known, 'known difference')}" if known else "")
+        + (f"; {counted(noise, 'value')} within rounding noise" if noise else "")
     )
 
 
@@ -83,6 +85,20 @@ def power_words(quantity: QuantityRecord) -> str:
         f"{test.detectable_in_one_value:.2g}{steady}. Standard errors: R's {test.r_errors_from}; "
         f"Python's {test.python_errors_from}."
     )
+
+
+def counts_words(quantity: QuantityRecord) -> str:
+    """Of the values that agree without being equal, or that were not there to compare."""
+    noise, missing = (counted(count, "value") for count in (quantity.values_within_noise, quantity.values_missing))
+    parts = {
+        f"{noise} within R's own rounding noise": quantity.values_within_noise,
+        f"{missing} missing on both sides, and not counted": quantity.values_missing,
+    }
+    return "; ".join(words for words, count in parts.items() if count)
+
+
+def option_words(quantity: QuantityRecord) -> str:
+    return shlex.join(quantity.options)
 
 
 def mismatch_line(mismatch: Mismatch) -> str:

@@ -55,6 +55,7 @@ class Roster:
             outputs=tuple(reference.outputs),
             watch_seeds=bool(pair.monte_carlo) or pair.replay_draws,
             record_draws=pair.replay_draws,
+            tighten=pair.tighten,
         )
         return self._side(study, r_of(pair), program, is_compared=True)
 
@@ -78,6 +79,7 @@ class Roster:
             names=tuple(pair.names.items()) if role == "port" else (),
             search_path=tuple(str(Path(entry).absolute()) for entry in sys.path) if shares else (),
             watch_seeds=role == "port" and bool(pair.monte_carlo),
+            tighten=role == "port" and pair.tighten,
         )
         return self._side(study, python_of(pair), program, function, is_compared=role == "port")
 

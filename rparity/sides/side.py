@@ -1,9 +1,11 @@
 """A side: an interpreter and a program, run on many tasks so that none can affect another.
 
 A fork per task would guarantee that, at many times the cost of a typical task. So tasks share a fork of the loaded
-program until one leaves state behind, in the process or in the workspace. State that no check can see, such as a
-package's own, is caught by an audit: a sample of every fork's tasks, from the last one backwards, is run again in a
-fresh one. If an outcome changes, the program gets a fork per task from then on.
+program, and an audit follows: a sample of the fork's tasks, from the last one backwards, is run again in a fresh one.
+If an outcome changes, each task gets a fork of its own, and the outcome says what it was after others.
+
+R, a simulator and a story also end their fork once a task leaves state. A port does not: a warm cache is then free, and
+harmful state shows. The more state it leaves, the more of its tasks are audited.
 """
 
 from __future__ import annotations
@@ -58,6 +60,7 @@ class Side:
         self._load_seconds: float | None = None
         self._load_fault: Fault | None = None
         self._can_fork, self._doubts_forks, self._one_task_each = unix.CAN_FORK, True, False
+        self._is_erratic, self._state_changes = False, 0
         self._own_files: set[str] = set()
         self._installed_files: set[str] = set()
         self._versions: dict[str, str] = {}
@@ -76,9 +79,8 @@ class Side:
         batch: list[Task] = []
         while batch := _topped_up(batch, remaining):
             outcomes = self._run_some(batch[:1] if self._one_task_each else batch)
-            if len(outcomes) > 1 and not self._passes_audit(batch, outcomes):
-                self._one_task_each = True
-                outcomes = outcomes[:1]
+            if not self._is_erratic:
+                outcomes = self._audited(batch, outcomes)
             self.tasks_done += sum(not task.repeat for task in batch[: len(outcomes)])
             yield from outcomes
             batch = batch[len(outcomes) :]
@@ -87,7 +89,7 @@ class Side:
         """For a search whose final answer is run again on its own."""
         outcomes: list[Outcome] = []
         while len(outcomes) < len(tasks):
-            outcomes += self._run_some(tasks[len(outcomes) :])
+            outcomes += self._run_some(tasks[len(outcomes) :][: 1 if self._one_task_each else None])
         return outcomes
 
     @property
@@ -109,15 +111,30 @@ class Side:
         if self._harness_fork:
             self._harness_fork.close()
 
-    def _passes_audit(self, batch: list[Task], outcomes: list[Outcome]) -> bool:
+    def _audited(self, batch: list[Task], outcomes: list[Outcome]) -> list[Outcome]:
+        """The outcomes as each task gives them alone."""
         # Meeting a limit again would prove little and take long.
-        sound = [
-            at for at, outcome in enumerate(outcomes) if at and not (outcome.fault and outcome.fault.kind in _LIMITS)
-        ]
-        # Backwards, so that none follows a task that it followed before.
-        sample = sound[:: -min(len(sound) // 2 or 1, _AUDIT_STRIDE)]
-        again = self.run_unaudited([batch[at] for at in sample])
-        return all(_gist(outcomes[at]) == _gist(repeated) for at, repeated in zip(sample, again, strict=True))
+        sound = [at for at, outcome in enumerate(outcomes) if not (outcome.fault and outcome.fault.kind in _LIMITS)]
+        stride = 1 if self._state_changes > 1 else min(len(sound) // 2 or 1, _AUDIT_STRIDE)
+        # Backwards, so that none follows a task that it followed before. The first has followed none yet.
+        sample = [at for at in sound[::-stride] if at]
+        if self._state_changes and sound[:1] == [0] and not self._one_task_each:
+            sample += [0] if sample else [0, 0]
+        again = list(zip(sample, self.run_unaudited([batch[at] for at in sample]), strict=True))
+        if not (changed := [at for at, repeated in again if _gist(repeated) != _gist(outcomes[at])]):
+            return outcomes
+        first, second = (self._run_some([batch[changed[0]]])[0] for _ in range(2))
+        if _gist(first) != _gist(second):
+            # It differs even alone, as with an unseeded generator, so no audit can tell anything.
+            self._is_erratic = True
+            return outcomes
+        # A port is run in sequence again for each batch, so that what it says of its state does not depend on shards.
+        self._one_task_each = self.description.program.role != "port"
+        alone = [outcomes[0], *(self._run_some([task])[0] for task in batch[1 : len(outcomes)])]
+        for at, later in (*again, *enumerate(outcomes)):
+            if _gist(later) != _gist(alone[at]):
+                alone[at] = alone[at]._replace(after_others=later.fault.message if later.fault else later.result)
+        return alone
 
     def _run_some(self, tasks: list[Task]) -> list[Outcome]:
         """Outcomes for the first tasks, at least one, from a single fresh worker.
@@ -209,6 +226,7 @@ class Side:
             self._own_files.update(file for file in touched.own_files if not file.startswith(_EVER_CHANGING))
             self._installed_files.update(touched.installed_files)
             self._versions.update(touched.versions)
+            self._state_changes = max(self._state_changes, touched.state_changes)
 
 
 def _pickled(function: Callable) -> bytes:

@@ -7,7 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.values.from_python import as_vector
-from rparity.values.tree import KEYED, NA_DOUBLE, NA_INTEGER, OPAQUE, SECONDS_PER, WHOLE, Value, is_r_na, labels_of
+from rparity.values.tree import (
+    KEYED,
+    NA_DOUBLE,
+    NA_INTEGER,
+    OPAQUE,
+    ROWS,
+    SECONDS_PER,
+    WHOLE,
+    Value,
+    is_r_na,
+    labels_of,
+)
 
 Labels = tuple[list[str] | None, ...]
 
@@ -16,7 +27,8 @@ class Cells(NamedTuple):
     """`values` is flat, in column order: doubles, or objects for the kind "text".
 
     The other kinds are "number", "whole" (integer or logical) and "time" (seconds since 1970). `labels` has an entry
-    for each axis, or is empty if no axis has any. The labels of `is_keyed` cells cannot be row numbers.
+    for each axis, or is empty if no axis has any. The labels of `is_keyed` cells cannot be row numbers. If they `are_rows`
+    of a data frame, their order counts.
     """
 
     values: np.ndarray
@@ -25,6 +37,7 @@ class Cells(NamedTuple):
     labels: Labels = ()
     levels: list[str] | None = None
     is_keyed: bool = False
+    are_rows: bool = False
 
     @property
     def array(self) -> np.ndarray:
@@ -66,7 +79,8 @@ def cells_of(value: Value) -> Cells | None:
     is_grouped = "dim" in value.attributes and len(value.attributes["dim"].data) == 1
     is_list = value.kind == "list" and "data.frame" not in value.classes
     is_keyed = is_grouped or is_list or KEYED in value.attributes or "table" in value.classes
-    return cells._replace(is_keyed=True) if cells and is_keyed else cells
+    are_rows = value.is_table or ROWS in value.attributes
+    return cells._replace(is_keyed=is_keyed, are_rows=are_rows) if cells and (is_keyed or are_rows) else cells
 
 
 def _cells_of(value: Value) -> Cells | None:
@@ -96,7 +110,17 @@ def _cells_of(value: Value) -> Cells | None:
         return Cells(numbers * (86400 if "Date" in classes else 1), shape, "time", labels)
     if "difftime" in classes and "units" in attributes:
         return Cells(numbers * SECONDS_PER[attributes["units"].data[0]], shape, "number", labels)
-    return Cells(numbers, shape, "number" if kind == "double" and WHOLE not in attributes else "whole", labels)
+    return Cells(
+        numbers,
+        shape,
+        "number" if kind == "double" and WHOLE not in attributes and "integer64" not in classes else "whole",
+        labels,
+    )
+
+
+def row_labels(table: Value) -> list[str] | None:
+    """Row numbers are no labels, though R keeps them when it takes or sorts rows."""
+    return table.row_names if table.attributes["row.names"].kind == "text" else None
 
 
 def all_missing(kind: str, like: Cells) -> Cells:
@@ -123,6 +147,6 @@ def _stacked(value: Value) -> Cells | None:
         return None
     array = np.stack([part.array for part in parts], axis=-1 if is_frame else 0)
     inner = first.labels or (None,) * len(first.shape)
-    labels = (value.row_names, *inner[1:], value.names) if is_frame else (value.names, *inner)
+    labels = (row_labels(value), *inner[1:], value.names) if is_frame else (value.names, *inner)
     kind = first.kind if all(part.kind == first.kind for part in parts) else "number"
     return Cells(array.ravel(order="F"), array.shape, kind, labels if any(labels) else ())

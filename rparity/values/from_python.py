@@ -12,13 +12,17 @@ from typing import Any
 import numpy as np
 
 from rparity.values import long_text
+from rparity.values.fitted import parts_of
 from rparity.values.tree import (
+    INDEX,
     KEYED,
     MAX_DEPTH,
     NA_DOUBLE,
     NA_INTEGER,
     NULL,
+    OFFERED,
     OPAQUE,
+    STRUCTURAL,
     WHOLE,
     UnsupportedValueError,
     Value,
@@ -32,6 +36,7 @@ _LARGEST_INTEGER = 2**31 - 1
 # Beyond this, R's whole numbers, such as choose()'s, are often off by a few units.
 _LARGEST_COUNT = 10**12
 _LARGEST_EXACT = 2**53
+_PLAIN = {dict, list, str, int, np.ndarray, np.int64}
 _TRUE = Value("logical", np.ones(1, np.int32))
 _NA = Value("logical", np.full(1, NA_INTEGER, np.int32))
 
@@ -42,6 +47,9 @@ def from_python(thing: Any, depth: int = 0) -> Value:
         raise UnsupportedValueError(f"it is nested more than {MAX_DEPTH} levels deep; return a flatter result")
     if isinstance(thing, float):
         return Value("double", np.array([thing]))
+    if type(thing) not in _PLAIN and (parts := parts_of(thing)) is not None:
+        value = from_python(parts, depth)
+        return value._replace(attributes={**value.attributes, OFFERED: _TRUE})
     if isinstance(thing, Mapping):
         return named_list([label(key) for key in thing], [from_python(item, depth + 1) for item in thing.values()])
     if isinstance(thing, np.ndarray | np.generic):
@@ -274,7 +282,13 @@ def _pandas_object(thing: Any, depth: int) -> Value | None:
 
     if isinstance(thing, pandas.Series | pandas.DataFrame):
         rows = _index_labels(thing.index, pandas)
-        attributes = {KEYED: _TRUE} if thing.index.name is not None else {}
+        attributes = {
+            f"{key}": from_python(item, depth + 1) for key, item in thing.attrs.items() if key not in STRUCTURAL
+        }
+        attributes |= {KEYED: _TRUE} if thing.index.name is not None else {}
+        if isinstance(thing.index, pandas.DatetimeIndex | pandas.PeriodIndex):
+            dates = thing.index.to_timestamp() if isinstance(thing.index, pandas.PeriodIndex) else thing.index
+            attributes[INDEX] = _column(dates.array, depth)
         if isinstance(thing, pandas.Series):
             value = _column(array_of(thing), depth)
             attributes |= {"names": text(rows)} if rows else {}

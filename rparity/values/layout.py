@@ -11,10 +11,10 @@ import numpy as np
 from rparity.values.arguments import sparse_from_scipy
 from rparity.values.calls import DATA, decode_call, encode_call
 from rparity.values.rows import take_columns, take_rows
-from rparity.values.tree import STAND_IN, Value, named_list, stand_in
+from rparity.values.tree import STAND_IN, ZONE, Value, named_list, stand_in
 
 # Of a vector with any other attribute, such as a zoo's index, it is not known what a part would be.
-_UNDERSTOOD = {"names", "class", "levels", "tsp", "tzone", "naive", "units", "label", STAND_IN}
+_UNDERSTOOD = {"names", "class", "levels", "tsp", "tzone", "naive", "units", "label", "labels", STAND_IN, ZONE}
 
 
 class Part(NamedTuple):

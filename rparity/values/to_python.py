@@ -7,8 +7,18 @@ import numpy as np
 import pandas as pd
 
 from rparity.values import long_text
-from rparity.values.tree import NA_INTEGER, SECONDS_PER, UnsupportedValueError, Value, labels_of
+from rparity.values.tree import (
+    NA_INTEGER,
+    NA_INTEGER64,
+    NULL,
+    SECONDS_PER,
+    ZONE,
+    UnsupportedValueError,
+    Value,
+    labels_of,
+)
 
+_QUIET = np.uint64(1 << 51)
 _IS_PANDAS_3 = int(pd.__version__.partition(".")[0]) >= 3
 # What this pandas holds text in when it reads a file.
 _TEXT: Any = "str" if _IS_PANDAS_3 else object
@@ -84,13 +94,30 @@ def column_of(value: Value) -> Any:
             return pd.Categorical.from_codes(codes, levels, ordered="ordered" in value.classes)
         if {"Date", "POSIXct", "difftime"}.intersection(value.classes):
             return _times(value)
+        if "integer64" in value.classes:
+            whole = data.view(np.int64).copy()
+            return pd.arrays.IntegerArray(whole, whole == NA_INTEGER64) if (whole == NA_INTEGER64).any() else whole
+        if "haven_labelled_spss" in value.classes:
+            return _without_declared_missing(value)
     if kind in ("logical", "integer"):
         converted = data.astype(bool if kind == "logical" else np.int64)
         if not data.size or data.min() != NA_INTEGER:
             return converted
         masked = pd.arrays.BooleanArray if kind == "logical" else pd.arrays.IntegerArray
         return masked(converted, data == NA_INTEGER)
+    if kind in ("double", "complex") and (missing := data != data).any():
+        # R's own NA is a signalling NaN, which np.nanmin and np.fmax get wrong.
+        data = data.copy()
+        data.view(np.uint64)[np.isnan(data.view(np.float64)) if kind == "complex" else missing] |= _QUIET
     return data
+
+
+def _without_declared_missing(value: Value) -> np.ndarray:
+    """SPSS declares codes such as 99 to be missing, and R's is.na() honours that."""
+    numbers = value.as_doubles()
+    low, high = value.attributes["na_range"].data if "na_range" in value.attributes else (np.inf, -np.inf)
+    declared = np.isin(numbers, value.attributes.get("na_values", NULL).data) | ((low <= numbers) & (numbers <= high))
+    return np.where(declared | np.isnan(numbers), np.nan, numbers)
 
 
 def _times(value: Value) -> Any:
@@ -109,5 +136,5 @@ def _times(value: Value) -> Any:
         return instants.as_unit("s") if hasattr(instants, "as_unit") else instants
     if "naive" in value.attributes:
         return instants
-    zone = value.attributes["tzone"].data[0] if "tzone" in value.attributes else None
-    return instants.tz_localize("UTC").tz_convert(zone or "UTC")
+    zones = (value.attributes[key].data[0] for key in ("tzone", ZONE) if key in value.attributes)
+    return instants.tz_localize("UTC").tz_convert(next(filter(None, zones), "UTC"))

@@ -9,17 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 MAX_DEPTH = 50
-NA_INTEGER = -(2**31)
+NA_INTEGER, NA_INTEGER64 = -(2**31), -(2**63)
 # R tells NA from NaN by this payload. The quiet form, unlike R's own, raises no floating-point warnings.
 NA_DOUBLE = np.array([0x7FF80000000007A2], np.uint64).view(np.float64)[0]
 # The class of a stand-in for what cannot cross, such as a function. Its text describes the original.
 OPAQUE = "rparity_opaque"
 # Attributes that only the port's results carry: its labels are keys and no row numbers; its doubles were integers.
 KEYED, WHOLE = "rparity_keyed", "rparity_whole"
+# The dates of its index; that it is a library's result object, of which R need have only some parts.
+INDEX, OFFERED = "rparity_index", "rparity_offered"
+# On a column, while it is compared: its labels are a table's row names, whose order counts.
+ROWS = "rparity_rows"
+# On an argument in local time, the zone that it was read in.
+ZONE = "rparity_zone"
 # On an argument, what it stands for: an R value that is no vector, or a kind of Python object that R lacks.
 STAND_IN = "rparity_stands_for"
 # On a call: that it has stand-ins, and which arguments stress and shrinking leave alone.
 RESTORED, FIXED = "rparity_restored", "rparity_fixed"
+# These make up a value itself.
+STRUCTURAL = {"names", "dim", "dimnames", "levels", "class", "row.names", "tzone", "units", "naive", ".S3Class"}
 SECONDS_PER = {"secs": 1, "mins": 60, "hours": 3600, "days": 86400, "weeks": 604800}
 NO_ATTRIBUTES: Mapping[str, Value] = MappingProxyType({})
 
@@ -65,6 +73,10 @@ class Value(NamedTuple):
     def as_doubles(self) -> np.ndarray:
         if self.kind in ("logical", "integer"):
             return np.where(self.data == NA_INTEGER, NA_DOUBLE, self.data)
+        if "integer64" in self.classes:
+            # bit64 keeps its integers in the bits of doubles.
+            whole = self.data.view(np.int64)
+            return np.where(whole == NA_INTEGER64, NA_DOUBLE, whole)
         return self.data.astype(np.float64, copy=False)
 
 

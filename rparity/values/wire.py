@@ -152,7 +152,8 @@ def _read_strings(encoded: bytes, at: int, count: int) -> tuple[list, int]:
             strings.append(None)
         else:
             strings.append(
-                encoded[at : at + size].decode("latin-1" if flags & _LATIN1 else "utf-8", "backslashreplace")
+                # R reads what is marked as latin1 as Windows does, with the euro and curly quotes.
+                encoded[at : at + size].decode("cp1252" if flags & _LATIN1 else "utf-8", "backslashreplace")
             )
             at += size
     return strings, at

@@ -11,13 +11,14 @@ import ctypes
 import fcntl
 import mmap
 import os
+import platform
 import re
 import stat
 import struct
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -89,6 +90,17 @@ def release_inherited_files() -> None:
                 place = ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(int(end, 16) - int(start, 16))
                 access, flags = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | _MAP_FIXED
                 _libc.mmap(*place, access, flags, file.fileno(), ctypes.c_long(int(offset, 16)))
+
+
+@contextmanager
+def rounding(mode: int) -> Iterator[None]:
+    """The processor rounds down, up or towards zero, for the modes 1 to 3."""
+    library = ctypes.CDLL("libm.so.6")
+    library.fesetround(mode << (22 if platform.machine() == "aarch64" else 10))
+    try:
+        yield
+    finally:
+        library.fesetround(0)
 
 
 def adopt_orphans() -> None:

@@ -44,22 +44,31 @@ class Program(NamedTuple):
     search_path: Sequence[str] = ()
     watch_seeds: bool = False
     record_draws: bool = False
+    tighten: bool = False
     project: str = ""
     copy: str = ""
 
 
 class Task(NamedTuple):
-    """One call of one program. In a `repeat`, even a seed that the program sets itself is varied."""
+    """One call of one program. In a `repeat`, even a seed that the program sets itself is varied.
+
+    R computes under the directed `rounding` mode 1, 2 or 3 if one is given.
+    """
 
     arguments: bytes
     parameters: Any
     seed: int
     repeat: bool = False
     draws: bytes | None = None
+    rounding: int = 0
 
 
 class Outcome(NamedTuple):
-    """`attachment` holds R's recorded draws, or a simulator's parameters. `repeats` are results under other seeds."""
+    """`attachment` holds R's recorded draws, or a simulator's parameters. `repeats` are results under other seeds.
+
+    `movement` is that of R's result under other rounding modes. `after_others` is the port's result, or its fault's
+    message, when other calls had run before in its process, if that was not the same.
+    """
 
     result: bytes | None = None
     fault: Fault | None = None
@@ -68,6 +77,8 @@ class Outcome(NamedTuple):
     set_own_seed: bool = False
     attachment: bytes | None = None
     repeats: Sequence[bytes] = ()
+    movement: bytes | None = None
+    after_others: bytes | str | None = None
 
     @classmethod
     def restored(cls, fields: Sequence[Any]) -> Outcome:
@@ -75,12 +86,16 @@ class Outcome(NamedTuple):
 
 
 class Touched(NamedTuple):
-    """What a program has used so far: the user's own files, installed ones, and packages by name and version."""
+    """What a program has used so far: the user's own files, installed ones, and packages by name and version.
+
+    `state_changes` counts the calls of a port that left state behind, up to two.
+    """
 
     own_files: Sequence[str] = ()
     installed_files: Sequence[str] = ()
     imports: Sequence[str] = ()
     versions: Sequence[tuple[str, str]] = ()
+    state_changes: int = 0
 
 
 def send(channel: socket.socket, message: Any, ends: unix.Ends | None = None) -> None:

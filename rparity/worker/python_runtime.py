@@ -28,6 +28,7 @@ from rparity.worker.own_seeds import OwnSeeds
 from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault, Outcome, Program, Task, Touched
 from rparity.worker.python_state import Snapshot
 from rparity.worker.replay import DrawsDiverged, ReplayGenerator
+from rparity.worker.solvers import tighten_solvers
 from rparity.worker.user_code import UsedFiles, enter_workspace, import_quietly, is_own_file, load_function, own_modules
 
 
@@ -68,7 +69,7 @@ class PythonRuntime:
 
     def load(self, program: Program) -> Outcome:
         self._compute = {"port": self._port, "simulator": self._simulator, "story": self._story}[program.role]
-        self._files = UsedFiles()
+        self._files, self._is_port, self._changes = UsedFiles(), program.role == "port", 0
         _seed_global_generators(1)
         outcome = self._guarded(self._load, program)
         warnings.resetwarnings()
@@ -90,14 +91,20 @@ class PythonRuntime:
             outcome = outcome._replace(set_own_seed=True)
         if self._warnings:
             outcome = outcome._replace(warnings=list(self._warnings))
-        return outcome, self._snapshot.changed()
+        if not self._is_port:
+            return outcome, self._snapshot.changed()
+        # A port's state is left in place, since the harness must see whether it changes an answer.
+        if self._changes < 2 and self._snapshot.changed():
+            self._changes += 1
+            self._remember_state()
+        return outcome, False
 
     def interrupt(self) -> None:
         if self._running:
             raise _Stop("interrupted", "interrupted")
 
     def touched(self) -> Touched:
-        return self._files.touched()
+        return self._files.touched()._replace(state_changes=self._changes)
 
     def about(self) -> dict[str, str]:
         facts = {"Python": platform.python_version()}
@@ -110,6 +117,8 @@ class PythonRuntime:
     def _load(self, program: Program) -> Outcome:
         if program.watch_seeds:
             self._own_seeds = OwnSeeds()
+        if program.tighten:
+            tighten_solvers()
         enter_workspace(program)
         self._function = self._function or load_function(program)
         if program.role == "port":

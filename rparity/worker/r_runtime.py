@@ -9,6 +9,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+from rparity.worker import linux
 from rparity.worker.protocol import MAX_MESSAGE_CHARACTERS, MAX_WARNINGS, Fault, Outcome, Task, Touched
 
 _GLUE = Path(__file__).with_name("glue")
@@ -55,7 +56,10 @@ class RRuntime:
         # Each argument costs a conversion, so the seed is spliced into one list with the parameters.
         opening = _LIST_AND_SEED.pack(19, 2, 13, 2, task.seed % (2**31 - 1), task.repeat)
         settings = task.parameters[:_HEADER_BYTES] + opening + task.parameters[_HEADER_BYTES:]
-        return self._call(self._run_task, settings, task.arguments)
+        if not task.rounding:
+            return self._call(self._run_task, settings, task.arguments)
+        with linux.rounding(task.rounding):
+            return self._call(self._run_task, settings, task.arguments)
 
     def interrupt(self) -> None:
         self._library.rlib.R_interrupts_pending = 1

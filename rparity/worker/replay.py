@@ -25,10 +25,11 @@ class _Call(NamedTuple):
     arguments: dict[str, np.ndarray]
 
 
-class ReplayGenerator:
+class ReplayGenerator(np.random.Generator):
     """Draws form one stream, so a vector call on one side may meet scalar calls on the other."""
 
     def __init__(self, recording: Value) -> None:
+        super().__init__(np.random.PCG64(0))
         self._calls = [
             _Call(
                 family.data[0],
@@ -45,20 +46,22 @@ class ReplayGenerator:
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
         return self._draw("normal", size, mean=loc, sd=scale)
 
-    def standard_normal(self, size: Any = None) -> Any:
-        return self.normal(size=size)
+    def standard_normal(self, size: Any = None, dtype: Any = float, out: Any = None) -> Any:
+        return _delivered(self._draw("normal", size if out is None else out.shape, True, mean=0.0, sd=1.0), dtype, out)
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-        return self._draw("uniform", size, min=low, max=high)
+        return self._draw("uniform", size, np.all(low == 0) and np.all(high == 1), min=low, max=high)
 
-    def random(self, size: Any = None) -> Any:
-        return self.uniform(size=size)
+    def random(self, size: Any = None, dtype: Any = float, out: Any = None) -> Any:
+        return _delivered(self.uniform(size=size if out is None else out.shape), dtype, out)
 
     def gamma(self, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
         return self._draw("gamma", size, shape=shape, scale=scale)
 
-    def standard_gamma(self, shape: Any, size: Any = None) -> Any:
-        return self.gamma(shape, size=size)
+    def standard_gamma(self, shape: Any, size: Any = None, dtype: Any = float, out: Any = None) -> Any:
+        return _delivered(
+            self._draw("gamma", size if out is None else out.shape, True, shape=shape, scale=1.0), dtype, out
+        )
 
     def beta(self, a: Any, b: Any, size: Any = None) -> Any:
         return self._draw("beta", size, shape1=a, shape2=b)
@@ -72,8 +75,8 @@ class ReplayGenerator:
     def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
         return self._draw("exponential", size, scale=scale)
 
-    def standard_exponential(self, size: Any = None) -> Any:
-        return self.exponential(size=size)
+    def standard_exponential(self, size: Any = None, dtype: Any = float, method: str = "zig", out: Any = None) -> Any:
+        return _delivered(self._draw("exponential", size if out is None else out.shape, True, scale=1.0), dtype, out)
 
     def chisquare(self, df: Any, size: Any = None) -> Any:
         return self._draw("chisquare", size, df=df)
@@ -81,11 +84,20 @@ class ReplayGenerator:
     def standard_t(self, df: Any, size: Any = None) -> Any:
         return self._draw("t", size, df=df)
 
-    def integers(self, low: int, high: int | None = None, size: Any = None, endpoint: bool = False) -> Any:
+    def integers(
+        self, low: int, high: int | None = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
+    ) -> Any:
         low, high = (0, low) if high is None else (low, high)
-        return low + self.choice(high - low + endpoint, size)
+        counts = np.asarray(high) - low + endpoint
+        if counts.min() == counts.max():
+            drawn = self.choice(int(counts.min()), (counts.shape or None) if size is None else size)
+        else:
+            drawn = np.vectorize(self.choice, otypes=[int])(counts if size is None else np.broadcast_to(counts, size))
+        return _delivered(low + drawn, dtype, None)
 
-    def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0) -> Any:
+    def choice(
+        self, a: Any, size: Any = None, replace: bool = True, p: Any = None, axis: int = 0, shuffle: bool = True
+    ) -> Any:
         items = None if np.ndim(a) == 0 else np.asarray(a)
         positions = self._sample(int(a) if items is None else items.shape[axis], size, replace, p)
         return positions if items is None else np.take(items, positions, axis)
@@ -96,14 +108,6 @@ class ReplayGenerator:
     def shuffle(self, x: Any, axis: int = 0) -> None:
         x[:] = self.permutation(x, axis) if isinstance(x, np.ndarray) else [x[at] for at in self.permutation(len(x))]
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """So that pandas and SciPy accept it as a `random_state`."""
-        return np.random.Generator
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"rng.{name} cannot be replayed from R's draws. These can: {_METHODS}")
-
     def finish(self, offered: bool) -> None:
         if self._divergence:
             raise DrawsDiverged(self._divergence)
@@ -111,23 +115,28 @@ class ReplayGenerator:
             advice = f"R's next is {self._describe_next(0)}" if offered else "give the port an `rng` argument"
             raise DrawsDiverged(f"the port used {self._drawn:,} of R's {self._total:,} draws; {advice}")
 
-    def _draw(self, family: str, size: Any, /, **given: Any) -> Any:
+    def _draw(self, family: str, size: Any, is_standard: Any = False, /, **given: Any) -> Any:
         asked = {name.rstrip("_"): value for name, value in given.items()}
         if size is None and all(isinstance(value, float | int | np.number) for value in asked.values()):
             # A sampler's inner loop: spare it NumPy's overhead.
-            return float(self._matching(family, asked, 1)[0])
+            return float(self._matching(family, asked, 1, is_standard)[0])
         shape = np.broadcast_shapes(*map(np.shape, asked.values())) if size is None else np.empty(size, "V0").shape
         flat = {name: np.broadcast_to(np.asarray(value, float), shape).ravel() for name, value in asked.items()}
         values = np.empty(math.prod(shape))
         filled = 0
         while filled < len(values):
-            taken = self._matching(family, {name: value[filled:] for name, value in flat.items()}, len(values) - filled)
+            taken = self._matching(
+                family, {name: value[filled:] for name, value in flat.items()}, len(values) - filled, is_standard
+            )
             values[filled : filled + len(taken)] = taken
             filled += len(taken)
         return values.reshape(shape) if shape or size is not None else float(values[0])
 
-    def _matching(self, family: str, asked: dict[str, Any], wanted: int) -> np.ndarray:
-        """Up to `wanted` values from R's current call, if its arguments are the ones asked for."""
+    def _matching(self, family: str, asked: dict[str, Any], wanted: int, is_standard: bool) -> np.ndarray:
+        """Up to `wanted` values from R's current call, if its arguments are the ones asked for.
+
+        A standard draw is R's without its location and scale, which the port then applies itself, as SciPy does.
+        """
         call = self._next_call(family, asked)
         count = min(wanted, len(call.values) - self._offset)
         # R recycles its arguments along the draws.
@@ -135,12 +144,18 @@ class ReplayGenerator:
         asked = {name: value[:count] if isinstance(value, np.ndarray) else value for name, value in asked.items()}
         # A location matters relative to the spread, so a mean of 1e-17 matches one of 0.
         spread = asked["max"] - asked["min"] if family == "uniform" else asked.get("sd", 0.0)
+        recorded = {name: values[positions % len(values)] for name, values in call.arguments.items()}
         for name, value in asked.items():
-            recorded = call.arguments[name][positions % len(call.arguments[name])]
-            agree = _agree(recorded, value, spread if name in ("mean", "min", "max") else 0.0)
+            if is_standard and name != "shape":
+                continue
+            agree = _agree(recorded[name], value, spread if name in ("mean", "min", "max") else 0.0)
             if not agree.all():
                 self._diverge(family, asked, int(agree.argmin()))
-        return self._take(count)
+        if not is_standard:
+            return self._take(count)
+        location = recorded.get("mean", recorded.get("min", 0.0))
+        scale = recorded["max"] - location if family == "uniform" else recorded.get("sd", recorded.get("scale"))
+        return (self._take(count) - location) / np.where(scale == 0, 1, scale)
 
     def _sample(self, n: int, size: Any, replace: bool, weights: Any) -> Any:
         shape = () if size is None else np.empty(size, "V0").shape
@@ -216,6 +231,26 @@ def _words(family: str, arguments: dict[str, Any], at: int = 0) -> str:
     values = {name: value[at] if isinstance(value, np.ndarray) else value for name, value in arguments.items()}
     parts = [f"{name} {value}" if isinstance(value, bool) else f"{name} {value:.10g}" for name, value in values.items()]
     return f"{family}({', '.join(parts)})"
+
+
+def _delivered(values: Any, dtype: Any, out: Any) -> Any:
+    if out is None:
+        return values if dtype is float else np.asarray(values, dtype)[()]
+    out[...] = values
+    return out
+
+
+def _refusal(name: str) -> property:
+    def refuse(_: object) -> NoReturn:
+        raise AttributeError(f"rng.{name} cannot be replayed from R's draws. These can: {_METHODS}")
+
+    return property(refuse)
+
+
+# What is inherited would draw from NumPy's own stream.
+for _name in dir(np.random.Generator):
+    if _name[0] != "_" and _name not in vars(ReplayGenerator):
+        setattr(ReplayGenerator, _name, _refusal(_name))
 
 
 def _whole(values: Any) -> Any:

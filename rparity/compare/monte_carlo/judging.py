@@ -31,11 +31,11 @@ class Estimate(NamedTuple):
     runs: int
 
     @classmethod
-    def of_repeats(cls, repeats: Sequence[np.ndarray]) -> Estimate:
+    def of_repeats(cls, repeats: Sequence[np.ndarray] | np.ndarray) -> Estimate:
         stacked = np.array(repeats)
         constant = (stacked == stacked[0]).all(axis=0)
         with np.errstate(invalid="ignore"):
-            values, noise = stacked.mean(axis=0), stacked.std(axis=0, ddof=1)
+            values, noise = stacked.mean(axis=0), stacked.std(axis=0, ddof=min(1, len(stacked) - 1))
         return cls(np.where(constant, stacked[0], values), np.where(constant, 0.0, noise), len(stacked))
 
 

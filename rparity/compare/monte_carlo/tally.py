@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rparity.compare.blocks import Block
 from rparity.compare.elements import Judgement, Rule, relative_errors
-from rparity.compare.failures import MOST_SHOWN, Examiner, Failure, mismatch_at
+from rparity.compare.failures import MOST_SHOWN, Failure, mismatch_at
 from rparity.compare.matching import Match
+from rparity.compare.monte_carlo.draws import features_of
 from rparity.compare.monte_carlo.judging import Estimate, Finding, MonteCarloTest
 from rparity.compare.monte_carlo.standard_errors import CHECKING_REPEATS, SUFFIX
-from rparity.compare.tally import Tally
+from rparity.compare.tally import Means, Tally
 from rparity.pair.model import Quantity
 from rparity.values.cells import Cells
 
 if TYPE_CHECKING:
-    from rparity.compare.values_table import ValuesTable
+    pass
 
 # Nine runs with an honest error lie this close together less than once in a million times.
 _MOST_OVERSTATED = 8
+_ESTIMATES = "If they are estimates, whose noise may differ, give the quantity `draws: false`."
 
 
 class _UnknownErrorError(Exception):
@@ -29,15 +32,10 @@ class _UnknownErrorError(Exception):
 
 
 class MonteCarloTally(Tally):
-    def __init__(
-        self,
-        name: str,
-        settings: Quantity,
-        rule: Rule,
-        table: ValuesTable | None,
-        examiner: Callable[[], Examiner | None],
-    ) -> None:
-        super().__init__(name, settings, rule, table, examiner)
+    def __init__(self, name: str, settings: Quantity, rule: Rule, means: Means) -> None:
+        super().__init__(name, settings, rule, means)
+        self._of_draws = MonteCarloTest(None)
+        self._features: dict[int, tuple[str, Cells, Cells]] = {}
         self._test = MonteCarloTest(settings.max_standard_error)
         self._estimates: dict[int, tuple[str, Cells, Cells]] = {}
 
@@ -47,6 +45,7 @@ class MonteCarloTally(Tally):
             if not len(block.r) or block.r.dtype == object:
                 super().add([block])
                 continue
+            self.varies = self.varies or self._differs_from_first(block)
             try:
                 self._add_estimates(block)
             except _UnknownErrorError as error:
@@ -61,6 +60,8 @@ class MonteCarloTally(Tally):
         if not python.noise.any() and (relative_errors(match.r.values, python.values) <= self.rule.rtol).all():
             # The port has reproduced R's very stream, as one that imitates R's generator does.
             r = Estimate(match.r.values, python.noise, 1)
+        elif len(r_repeats) > CHECKING_REPEATS:
+            self._add_distribution(block, r_repeats, python_repeats)
         r_cells, python_cells = (match.r._replace(values=side.values, kind="number") for side in (r, python))
         errors = relative_errors(r.values, python.values)
         wrong = ~(np.isfinite(r.values) & np.isfinite(python.values)) & (errors > 0)
@@ -68,21 +69,41 @@ class MonteCarloTally(Tally):
             self._add_difference(number, Failure(trial, match, Judgement(r_cells, python_cells, errors, wrong)))
         self._test.add(number, r, python, self.rule.atol + self.rule.rtol * np.abs(r.values))
         self._estimates[number] = (trial.call.name, r_cells, python_cells)
-        self.values += errors.size
-        self.has_informative_value |= not r_cells.missing.all() or bool(wrong.any())
+        present = int((~r_cells.missing | wrong).sum())
+        self.values, self.missing = self.values + present, self.missing + errors.size - present
+        self.has_informative_value |= present > 0
         self._note_errors([number], errors.max(keepdims=True))
         if self._table:
             self._table.add(self.name, [block], r.values, python.values, errors, None)
 
+    def _add_distribution(self, block: Block, of_r: Sequence[Match | None], of_port: Sequence[Match | None]) -> None:
+        """A port that returns standard errors is not repeated, so its one run is judged by R's spread."""
+        match, (number,), (trial,) = block.match, block.numbers, block.trials
+        assert match.r and match.python
+        r_runs = np.array([other.r.values for other in of_r if other and other.r])
+        python_runs = np.array([other.python.values for other in of_port or [match] if other and other.python])
+        if features := features_of(match.r, r_runs, python_runs, self.settings.draws):
+            r, python = (Estimate.of_repeats(runs / features.units) for runs in (features.r, features.python))
+            python = python if of_port else Estimate(python.values, r.noise, 1)
+            self._of_draws.add(number, r, python, np.full(r.values.size, self.rule.rtol) * np.abs(r.values))
+            shown = (
+                Cells(side.values * features.units, r.values.shape, labels=(features.names,)) for side in (r, python)
+            )
+            self._features[number] = (trial.call.name, next(shown), next(shown))
+
     def conclude(self, false_alarm_rate: float) -> Finding | None:
-        finding = self._test.conclude(false_alarm_rate) if self._estimates else None
+        rate = false_alarm_rate / (2 if self._features else 1)
+        finding, shown = self._test.conclude(rate) if self._estimates else None, self._estimates
+        if finding and self._features and (of_draws := self._of_draws.conclude(rate)) and of_draws.suspects:
+            summary = replace(finding.summary, largest_z=max(finding.summary.largest_z, of_draws.summary.largest_z))
+            words = f"As draws, R's and the port's come from different distributions. {_ESTIMATES}"
+            finding, shown = Finding(summary, words, of_draws.suspects), self._features
         if finding:
             failures = self.ordinary
-            failures.numbers = sorted(
-                {*failures.numbers, *(n for n, _ in finding.suspects)}.difference(self.stressed.numbers)
-            )
-            shown = finding.suspects[: MOST_SHOWN - len(failures.worst)]
-            failures.worst += [mismatch_at(*self._estimates[number], at) for number, at in shown]
+            numbers = {*failures.numbers, *(number for number, _ in finding.suspects)}
+            failures.numbers = sorted(numbers.difference(self.stressed.numbers))
+            worst = finding.suspects[: MOST_SHOWN - len(failures.worst)]
+            failures.worst += [mismatch_at(*shown[number], at) for number, at in worst]
         return finding
 
     def _estimate(

@@ -19,8 +19,12 @@ exact <- function(x, depth = 0L) {
   if (isS4(x) && methods::is(x, "Matrix")) return(sparse_stand_in(x))
   kept <- attributes(x)
   if (is.data.frame(x)) kept$row.names <- .row_names_info(x, 0L)
-  # data.table keeps a pointer to itself.
-  kept$.internal.selfref <- NULL
+  # Such as the pointers that data.table and readr keep, which mean nothing in another process.
+  if (!isS4(x)) kept <- Filter(function(item) is.atomic(item) || is.list(item) || is.language(item) || isS4(item), kept)
+  if (inherits(x, "POSIXct") && !nzchar(c(kept$tzone, "")[[1L]])) {
+    kept[c("rparity_zone", "rparity_stands_for")] <- list(program$zone, "local time")
+  }
+  if (inherits(x, "integer64")) kept$rparity_stands_for <- "integer64"
   if (typeof(x) == "S4") {
     return(stand_in(lapply(Filter(function(slot) !identical(slot, as.name("\001NULL\001")), kept), exact, depth + 1L), "S4"))
   }
@@ -49,7 +53,7 @@ restored <- function(x, home) {
   kept <- attributes(x)
   if (is.null(kept) && !is.list(x)) return(x)
   if (is.data.frame(x)) kept$row.names <- .row_names_info(x, 0L)
-  kept$rparity_stands_for <- NULL
+  kept$rparity_stands_for <- kept$rparity_zone <- NULL
   attributes(x) <- NULL
   if (is.list(x)) x <- lapply(x, restored, home)
   attributes(x) <- lapply(kept, restored, home)
@@ -57,10 +61,21 @@ restored <- function(x, home) {
     formula = formula_of(x, home),
     code = str2lang(x),
     sparse = sparse_of(x),
+    integer64 = if (requireNamespace("bit64", quietly = TRUE)) x else integer64_as_double(x),
     S4 = do.call(methods::new, c(list(x$class), x[names(x) != "class"]), quote = TRUE),
     "S4 vector" = asS4(x),
     x
   )
+}
+
+# Without bit64, R would take the integers' bits for doubles near 1e-314.
+integer64_as_double <- function(x) {
+  words <- matrix(readBin(writeBin(as.vector(unclass(x)), raw()), "integer", 4L * length(x), 2L, signed = FALSE), 4L)
+  high <- words[3L, ] + 65536 * words[4L, ] - 2^32 * (words[4L, ] >= 32768L)
+  value <- words[1L, ] + 65536 * words[2L, ] + 2^32 * high
+  value[value == -2^63] <- NA
+  if (any(abs(value) > 2^53, na.rm = TRUE)) fault("missing_package", "the data have integers beyond 2^53; add --r-package bit64")
+  value
 }
 
 formula_of <- function(code, home) {

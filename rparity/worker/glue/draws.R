@@ -4,19 +4,33 @@ original_set_seed <- set.seed
 
 watch_seeds <- function() {
   replace_function("set.seed", "base", function(seed, ...) {
-    if (program$record_draws) expect_unchanged_generator()
+    if (program$record_draws) leave_generator()
     task$eventful <- task$set_own_seed <- TRUE
     # A fixed seed would make every repeat the same run.
     if (task$is_repeat && !is.null(seed)) seed <- bitwXor(as.integer(seed), task$seed)
     original_set_seed(seed, ...)
     task$generator <- GLOBAL$.Random.seed
   })
+  original_kind <- RNGkind
+  if (!program$record_draws) return()
+  replace_function("RNGkind", "base", function(...) {
+    leave_generator()
+    on.exit(task$generator <- GLOBAL$.Random.seed)
+    original_kind(...)
+  })
+}
+
+# The program may come back to this state later, as withr::with_seed() does.
+leave_generator <- function() {
+  expect_unchanged_generator()
+  task$left <- c(list(task$generator), utils::head(task$left, 100L))
 }
 
 begin_recording <- function() {
   # An environment, since R would copy a list at every call.
   task$draws <- new.env()
   task$calls <- 0L
+  task$left <- list()
   task$eventful <- TRUE
   task$generator <- GLOBAL$.Random.seed
 }
@@ -28,6 +42,7 @@ recorded_draws <- function() {
 # The generator may only move inside a recorded call.
 expect_unchanged_generator <- function() {
   if (identical(task$generator, GLOBAL$.Random.seed)) return()
+  if (any(vapply(task$left, identical, NA, GLOBAL$.Random.seed))) return(task$generator <- GLOBAL$.Random.seed)
   fault("unrecorded_draws", sprintf(
     "after %d recorded calls, R drew random numbers that cannot be recorded (in compiled code, or from a %s",
     task$calls, "distribution that replay does not know); use --monte-carlo"

@@ -1,6 +1,7 @@
 # Values that only R can read: an R expression, or an .rds or .RData file.
 
 read_value <- function(arguments, request) {
+  program$zone <- request$zone
   found <- switch(request$format,
     expression = eval(parse(text = request$source, keep.source = FALSE), new.env(parent = globalenv())),
     rds = readRDS(request$source),
@@ -8,7 +9,8 @@ read_value <- function(arguments, request) {
   )
   if (request$is_argument) return(exact(found))
   is_call <- is.list(found) && !is.object(found) && !is.null(names(found)) && all(nzchar(names(found)))
-  exact(if (is_call) found else list(data = plain_table(found)))
+  is_kept <- is.data.frame(found) && request$format != "expression"
+  exact(if (is_call) found else list(data = if (is_kept) found else plain_table(found)))
 }
 
 plain_table <- function(found) {

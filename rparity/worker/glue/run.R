@@ -34,9 +34,11 @@ load_program <- function(encoded) {
   begin_task(c(1L, 0L))
   guarded({
     enter_workspace()
-    for (package in program$packages) library(package, character.only = TRUE)
+    # Before any package, which keeps the functions that it imports.
     if (program$watch_seeds) watch_seeds()
     if (program$record_draws) record_draws()
+    if (program$tighten) tighten_solvers()
+    for (package in program$packages) library(package, character.only = TRUE)
     program$run <- switch(program$role, reference = load_function(), script = load_script(), reader = read_value)
   })
   remember_state()

@@ -2,7 +2,7 @@
 
 MAX_DEPTH <- 50L
 PACKED_FROM <- 1000L
-STRUCTURAL <- c("names", "dim", "dimnames", "levels", "class", "row.names")
+STRUCTURAL <- c("names", "dim", "dimnames", "levels", "class", "row.names", "tsp", "comment", ".internal.selfref")
 
 encode <- function(value) serialized(portable(value, 0L))
 
@@ -30,8 +30,12 @@ portable <- function(x, depth) {
   } else if (!is.atomic(x)) {
     return(structure(paste("an R", mode(x)), class = "rparity_opaque"))
   }
-  extra <- !(names(kept) %in% STRUCTURAL)
-  for (name in names(kept)[extra]) attr(x, name) <- if (is.atomic(kept[[name]])) as.vector(kept[[name]])
+  if (is.null(kept)) return(x)
+  # data.table keeps a pointer to itself.
+  if (!is.null(kept[[".internal.selfref"]])) attr(x, ".internal.selfref") <- NULL
+  for (name in names(kept)[!names(kept) %in% STRUCTURAL]) attr(x, name) <- portable(kept[[name]], depth + 1L)
+  # An S4 class names its package.
+  if (!is.null(attributes(kept[["class"]]))) attr(x, "class") <- as.vector(kept[["class"]])
   if (is.list(x)) oldClass(x) <- as.vector(kept[["class"]])
   x
 }
@@ -39,10 +43,9 @@ portable <- function(x, depth) {
 # Classes whose storage is not their meaning.
 plain_object <- function(x) {
   if (inherits(x, "POSIXlt")) return(as.POSIXct(x))
-  if (inherits(x, "integer64")) return(as.numeric(as.character(x)))
   if (!isS4(x)) return(x)
   if (methods::is(x, "Matrix")) return(as.matrix(x))
-  if (typeof(x) != "S4") return(asS4(x, FALSE))
+  if (typeof(x) != "S4") return(asS4(x, FALSE, complete = FALSE))
   slots <- methods::slotNames(x)
   structure(lapply(slots, methods::slot, object = x), names = slots, class = "S4")
 }
