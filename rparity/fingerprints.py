@@ -17,12 +17,19 @@ from rparity.locations import PACKAGE
 ABSENT = "absent"
 _LISTING, _DEEP = " listed as ", "deep:"
 _LARGE_BYTES = 100_000_000
+_SOURCES = (".py", ".r", ".sh")
+_OF_THE_SHELL = ("_", "PWD", "OLDPWD", "SHLVL")
 _SYSTEM = ("/etc/", "/usr/", "/bin/", "/lib/", "/run/")
 
 
 def digest(content: Any) -> str:
     encoded = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True, default=str).encode()
     return hashlib.sha256(encoded).hexdigest()
+
+
+def listing(folder: str, pattern: str) -> str:
+    """What stands for the names in a folder that match a pattern, wherever a path is expected."""
+    return f"{folder}{_LISTING}{pattern}"
 
 
 def signature(path: str | Path) -> str:
@@ -61,6 +68,15 @@ def edited_since(paths: Iterable[str], moment_ns: int) -> list[str]:
         and Path(path).is_file()
         and moment_ns < Path(path).stat().st_mtime_ns <= time.time_ns()
     ]
+
+
+def variables_signature(files: Iterable[str]) -> str:
+    """Of the environment variables that these source files mention. All of them would change with every shell."""
+    words: set[str] = set()
+    for file in filter(lambda file: file.lower().endswith(_SOURCES), files):
+        with suppress(OSError):
+            words.update(re.findall(r"""(?<=["'${])\w+""", Path(file).read_text(errors="replace")))
+    return digest({name: value for name, value in os.environ.items() if name in words and name not in _OF_THE_SHELL})
 
 
 def installed_signature(paths: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ datasets:
   - {name: mtcars, r: "with(datasets::mtcars, data.frame(y = mpg, x = wt, group = letters[cyl / 2 - 1]))"}
   - {simulate: simulate.py, count: 50}
 coefficient_names: true
-ignore: [fit.aliased, fit.df, welch.null.value, welch.stderr]
+ignore: [fit.df, welch.stderr]
 quantities:
   aic:
     known_difference: R counts the error variance as a parameter and statsmodels does not, so R's is larger by 2.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rparity.errors import RparityError, listed
 from rparity.locations import PACKAGE
+from rparity.sides.r_installation import RInstallation
 
 
 def execute(arguments: Namespace) -> int:
@@ -20,9 +21,10 @@ def execute(arguments: Namespace) -> int:
         raise RparityError(
             f"Nothing was written, since these exist already: {listed(existing)}. Move them, or name another folder."
         )
+    r = RInstallation()
     for template, target in targets.items():
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(template.read_bytes())
+        target.write_text(template.read_text().replace("@R_PIN@", f"{r.version_pin}-{r.prefix.name}"))
         print(f"Wrote {target}")
     pair = shlex.quote(str(Path(arguments.folder, "parity")))
     print(f"\nTry it, then put your own code into reference.R and port.py:\n  rparity check {pair}\n  pytest {pair}")

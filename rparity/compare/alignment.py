@@ -79,6 +79,8 @@ class Aligner:
         in_order = self._in_row_order(r, python, names, positions) if self.sorts_rows else None
         r_table, python_table = in_order or (r, python)
         r_items, python_items = _items(r_table, KEYED in python.attributes and not in_order), _items(python_table)
+        if r.is_table and not (row_labels(r) or KEYED in python.attributes):
+            python_items = python_table.data
         used_errors: tuple[set[int], set[int]] = (set(), set())
         inner_errors: dict[int, Errors] = {}
         for at, position in enumerate(positions if self._has_monte_carlo else ()):
@@ -95,6 +97,8 @@ class Aligner:
                 matches.append(self._one_sided(name, names[at], keys[at], r, at, "R"))
             else:
                 self._walk(names[at], r_items[at], python_items[position], inner_errors.get(at, (None, None)), matches)
+        if r.is_table:
+            matches[first:] = [match._replace(table=name or "*") for match in matches[first:]]
         if in_order:
             matches[first:] = [match._replace(is_ordered=True) for match in matches[first:]]
         if not (isinstance(positions, range) or is_offered):

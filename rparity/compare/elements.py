@@ -81,4 +81,10 @@ def judge(match: Match, rule: Rule) -> Judgement:
     r, python, slack = without_invariance(match.r, match.python, invariance)
     mode = mode_of(match)
     errors, wrong = plain_errors(r.values, python.values, mode, rule._replace(atol=rule.atol + slack))
+    if r.is_complex and wrong.any():
+        # The two parts are one number, whose error is relative to its modulus.
+        with np.errstate(all="ignore"):
+            of_whole = np.abs(r.values - python.values) / np.tile(np.hypot(*r.values.reshape(2, -1)), 2)
+        errors = np.fmin(errors, of_whole)
+        wrong &= errors > rule.rtol
     return Judgement(r, python, errors, wrong)

@@ -27,8 +27,10 @@ class Match(NamedTuple):
     The problems: "absent", "shape", "labels", "type" and "levels" are differences; "incomparable" is an error; and
     "left_out" is neither. `detail` words them. The standard errors belong to Monte Carlo quantities. With
     `is_ordered`, labels or whole rows have settled which value is which, so the invariance `order` has no more to do.
-    If the port had its first labels in another order, `port_order` has the place of each. `side` is the one that alone returns it, or that
-    returns what cannot be compared.
+    If the port had its first labels in another order, `port_order` has the place of each.
+
+    `side` is the one that alone returns it, in the list `parent`, or that returns what cannot be compared. A data
+    frame's column has the pattern for the whole `table`.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Match(NamedTuple):
     is_ordered: bool = False
     port_order: tuple[int, ...] = ()
     parent: str = ""
+    table: str = ""
     side: str = ""
 
 
@@ -126,7 +129,7 @@ class Matcher:
         is_ordered = bool(r.labels and python.labels and r.labels[0] and python.labels[0])
         return Match(
             name,
-            r if r.labels or not python.labels else r._replace(labels=python.labels),
+            r if r.labels or r.are_rows or not python.labels else r._replace(labels=python.labels),
             python,
             is_ordered=is_ordered,
             port_order=port_order,

@@ -48,13 +48,14 @@ class Ranking:
         if self._sorted is not None and self._sorted.shape != own.shape[1:]:
             self._is_possible = False
             return
-        self._sorted = own.all(axis=0) & (True if self._sorted is None else self._sorted)
+        self._sorted = np.logical_and(own.all(axis=0), True if self._sorted is None else self._sorted)
         self._is_possible = bool(self._sorted.any())
         if not self._is_possible:
             return
         if len(self._orders) < _MOST_KEPT:
             self._is_evident |= self._orders.setdefault(frozenset(labels), labels) != labels
-        is_unlikely = math.factorial(min(count, 20)) >= 6 * values.shape[1]
+        # A model's terms stand in the order of its formula.
+        is_unlikely = math.factorial(min(count, 20)) >= 6 * values.shape[1] and labels[0] != "(Intercept)"
         self._is_evident |= is_unlikely and not _are_in_order(labels)
         if match.port_order:
             ported = _directions(values[..., np.argsort(match.port_order)])

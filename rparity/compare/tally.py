@@ -37,6 +37,7 @@ class Tally:
         self.name, self.settings, self.rule = name, settings, rule
         self.values = self.missing = self.within_noise = self.unmeasured = 0
         self.has_informative_value = self.is_permuted = self.varies = False
+        self.table = ""
         self.one_sided: Match | None = None
         self.ordinary, self.stressed = Failures(means.examiner()), Failures(means.examiner())
         self.faults: list[tuple[str, str, str, str, str]] = []
@@ -79,6 +80,7 @@ class Tally:
         """Most values simply agree, so all are first tested in one array. Only the rest are judged one by one."""
         by_mode = defaultdict(list)
         for block in blocks:
+            self.table = block.match.table
             self.is_permuted |= bool(block.match.port_order)
             self.varies = self.varies or self._differs_from_first(block)
             if len(block.r):

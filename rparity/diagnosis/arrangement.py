@@ -29,7 +29,9 @@ class Transposed(Pattern):
 
     def fits(self, evidence: Evidence) -> bool:
         r, python = evidence.match.r, evidence.match.python
-        return bool(r and python and len(r.shape) > 1 and alike(r.array.T, python.array))
+        return bool(
+            r and python and len(r.shape) > 1 and alike(r.array.T, python.array) and not alike(r.array, python.array)
+        )
 
     def sentence(self) -> str:
         return "Python's array is the transpose of R's."
@@ -46,9 +48,10 @@ class Reordered(Pattern):
         if not evidence.judgement:
             return False
         r, python = evidence.judgement[:2]
-        if not alike(_sorted(r), _sorted(python)):
+        if not alike(_sorted(r), _sorted(python)) or alike(r.values, python.values):
             return False
-        self._are_vectors &= len(r.shape) == 1
+        # Values that have changed places under their labels are wrong in any order.
+        self._are_vectors &= len(r.shape) == 1 and not evidence.match.is_ordered
         self._orders = {words: holds for words, holds in self._orders.items() if holds(r, python)}
         return True
 

@@ -46,7 +46,9 @@ class Explainer:
             also = listed((comparison.names[number] for number in tally.stressed.numbers), 8)
             where = f"{where}; also in {also}".lstrip("; ")
         invariance = failures.examiner.invariance
-        options = ["--invariance", f"{tally.name}={invariance}"] if invariance else []
+        # Freeing one column's order would tear the table's rows apart.
+        subject = tally.table if tally.table and invariance == "order" else tally.name
+        options = ["--invariance", f"{subject}={invariance}"] if invariance else []
         if only_with_missing and not cause and not explanation:
             cause, explanation = "missing_values", "The sides differ exactly where the data have missing values."
         elif tally.one_sided:

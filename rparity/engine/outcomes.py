@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, tee
+from itertools import cycle, tee
 from typing import Any
 
 from rparity.compare.monte_carlo.standard_errors import CHECKING_REPEATS, returns_standard_errors
@@ -15,7 +15,7 @@ from rparity.pair.study import Study
 from rparity.sides.roster import Roster
 from rparity.sides.side import Side
 from rparity.values.from_python import from_python
-from rparity.values.movement import movement_of
+from rparity.values.movement import has_still_zeros, movement_of, nudged
 from rparity.values.wire import decode, encode
 from rparity.worker.protocol import Outcome, Task
 
@@ -44,10 +44,21 @@ def trials_of(roster: Roster, study: Study, calls: list[Call]) -> list[Trial]:
 
 def measure_movements(study: Study, roster: Roster, trials: Sequence[Trial]) -> list[bytes | None]:
     """How far R's result moves under each of the three directed rounding modes. A mode that fails shows none."""
-    tasks = [task._replace(rounding=mode) for trial in trials if (task := r_task(trial.call)) for mode in _MODES]
-    outcomes = iter(roster.reference(study).run_unaudited(tasks))
-    moved = ([outcome.result for outcome in islice(outcomes, len(_MODES)) if outcome.result] for _ in trials)
-    return [trial.r.result and movement_of(trial.r.result, others) for trial, others in zip(trials, moved, strict=True)]
+
+    def results(calls: list[Call]) -> list[list[bytes]]:
+        """Each three calls are one trial's."""
+        tasks = [task._replace(rounding=mode) for call, mode in zip(calls, cycle(_MODES)) if (task := r_task(call))]
+        outcomes = roster.reference(study).run_unaudited(tasks)
+        starts = range(0, len(outcomes), len(_MODES))
+        return [[outcome.result for outcome in outcomes[at : at + len(_MODES)] if outcome.result] for at in starts]
+
+    given = {call.name: (call, r.result) for call, r, _ in trials if r.result}
+    moved = dict(zip(given, results([call for call, _ in given.values() for _ in _MODES]), strict=True))
+    # A zero may be exact by luck, as when the mean of these very numbers needs no rounding.
+    lucky = [call for name, (call, result) in given.items() if has_still_zeros(result, moved[name])]
+    nearby = results([call._replace(arguments=nudged(call.arguments, mode)) for call in lucky for mode in _MODES])
+    beside = dict(zip((call.name for call in lucky), nearby, strict=True))
+    return [r.result and movement_of(r.result, moved[call.name], beside.get(call.name, ())) for call, r, _ in trials]
 
 
 def r_task(call: Call) -> Task | None:

@@ -46,10 +46,14 @@ def launch(plan: Plan, cores: int, profile: str | None, options: Sequence[str]) 
     command += (
         ["--profile", _profile_folder(profile), "--local-cores", str(cores)] if profile else ["--cores", str(cores)]
     )
+    # A profile that the user keeps for other workflows could send these jobs to a cluster, or make the run a dry one.
+    if not any(option.startswith("--workflow-profile") for option in options):
+        command += ["--workflow-profile", "none"]
     for old in (*(state / "logs").rglob("*.log"), *plan.failures.glob("*")):
         old.unlink()
     search_path = absolute_python_path()
-    variables = os.environ | ({"PYTHONPATH": search_path} if search_path else {})
+    variables = {name: value for name, value in os.environ.items() if name != "SNAKEMAKE_PROFILE"}
+    variables |= {"PYTHONPATH": search_path} if search_path else {}
     lines = []
     with (
         tethered(

@@ -2,25 +2,34 @@
 
 Snakemake cannot see an imported module, a sourced file or an upgraded package. So each job stamps its product with
 all that it used, and before a run every product whose stamp no longer holds is deleted. Snakemake then sees what is
-missing, and a stale result can never pass.
+missing, and a stale result can never pass. What remains has a few of its calls run again first.
 """
 
 from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from rparity.engine.plan import Plan
 from rparity.engine.steps import BY_NAME, STEPS, Step
 from rparity.engine.work import Work
 from rparity.files import write_bytes
-from rparity.fingerprints import digest, edited_since, harness_signature, installed_signature, quick_signature
+from rparity.fingerprints import (
+    digest,
+    edited_since,
+    harness_signature,
+    installed_signature,
+    quick_signature,
+    variables_signature,
+)
+from rparity.sides.roster import Roster
 from rparity.sides.usage import Usage
 
 
@@ -45,6 +54,7 @@ class Product:
                 file: quick_signature(file) for file in (*map(str, (self.path, *also, *self.inputs)), *usage.own_files)
             },
             "installed": installed_signature(usage.installed_files),
+            "variables": variables_signature(usage.own_files),
             "usage": asdict(replace(usage, reusable=usage.reusable and not edited)),
             "seconds": round((time.time_ns() - started_ns) / 1e9, 3),
         }
@@ -52,6 +62,11 @@ class Product:
 
     def read_stamp(self) -> dict[str, Any]:
         return json.loads(self.stamp.read_bytes())
+
+    def discard(self) -> Path:
+        self.path.unlink(missing_ok=True)
+        self.stamp.unlink(missing_ok=True)
+        return self.path
 
     def usage(self) -> Usage:
         return Usage(**self.read_stamp()["usage"])
@@ -86,9 +101,10 @@ def report_of(plan: Plan) -> Product:
     return Product(plan.output.state / "reported", [plan.command, list(plan.by_key)], inputs)
 
 
-def discard_stale(plan: Plan) -> bool:
-    """Returns whether there is work to do."""
+def discard_stale(plan: Plan, cores: int = 1, rechecks: bool = True) -> tuple[bool, dict[str, list[str]]]:
+    """Returns whether there is work to do, and by study the steps of which a result is reused."""
     of_file, of_installed = cache(quick_signature), cache(installed_signature)
+    stale: set[Path] = set()
 
     def is_current(product: Product) -> bool:
         try:
@@ -100,21 +116,26 @@ def discard_stale(plan: Plan) -> bool:
                 and all(of_file(file) == found for file, found in stamp["files"].items())
                 and all(str(file) in stamp["files"] for file in (product.path, *product.inputs))
                 and of_installed(tuple(stamp["usage"]["installed_files"])) == stamp["installed"]
+                and variables_signature(stamp["usage"]["own_files"]) == stamp["variables"]
             )
         except (OSError, ValueError, KeyError, TypeError):
             return False
 
-    stale: set[Path] = set()
-    for product in _all_products(plan):
-        if not is_current(product):
-            stale.add(product.path)
-            product.path.unlink(missing_ok=True)
-            product.stamp.unlink(missing_ok=True)
-    return report_of(plan).path in stale
+    def reused_in(work: Work) -> list[str]:
+        reused = []
+        for step in STEPS:
+            products = {shard: product_of(plan, work, step, shard) for shard in step.shards(work)}
+            current = [shard for shard, product in products.items() if is_current(product)]
+            if current and step.recheck and rechecks:
+                current = current if step.recheck(work, roster, cast(list[int], current)) else []
+                reused += [step.name] if current else []
+            for shard in products.keys() - current:
+                stale.add(products[shard].discard())
+        return reused
 
-
-def _all_products(plan: Plan) -> Iterator[Product]:
-    for key in plan.by_key:
-        work = work_of(plan, key)
-        yield from (product_of(plan, work, step, shard) for step in STEPS for shard in step.shards(work))
-    yield report_of(plan)
+    works = [work_of(plan, key) for key in plan.by_key]
+    with ThreadPoolExecutor(cores) as pool, Roster() as roster:
+        found = {work.study.name: steps for work, steps in zip(works, pool.map(reused_in, works), strict=True) if steps}
+    if has_work := not is_current(report_of(plan)):
+        report_of(plan).discard()
+    return has_work, found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from rparity.engine import per_shard, per_study
+from rparity.engine import per_shard, per_study, rechecking
 from rparity.engine.work import Work
 from rparity.inputs.origins import is_read_by_r
 from rparity.pair.keys import settings_for
@@ -25,6 +25,7 @@ class Step(NamedTuple):
     """`run` takes the work, the roster and, if the step `is_sharded`, a shard. It writes the step's file.
 
     Its result depends on the steps that it `needs`, on the pair's keys that name it, and on its `circumstances`.
+    It is reused only after its `recheck`.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Step(NamedTuple):
     needs: Callable[[Study], tuple[str, ...]]
     run: Callable[..., Usage]
     circumstances: Callable[[Work, Variables], Any]
+    recheck: rechecking.Recheck | None = None
 
     def shards(self, work: Work) -> list[int | None]:
         return list(work.shards) if self.is_sharded else [None]
@@ -69,13 +71,14 @@ def _of_calls(work: Work, variables: Variables) -> Any:
 
 _RESULTS = ("calls", "r", "python")
 STEPS = (
-    Step("calls", True, lambda _: (), per_shard.make_calls, _of_calls),
+    Step("calls", True, lambda _: (), per_shard.make_calls, _of_calls, rechecking.calls_hold),
     Step(
         "r",
         True,
         lambda _: ("calls",),
         per_shard.run_r,
         lambda work, variables: [_r(work, variables), _repeats(work), _baseline(work), work.study.runs_r],
+        rechecking.r_holds,
     ),
     Step(
         "python",
@@ -83,6 +86,7 @@ STEPS = (
         lambda study: ("calls", "r") if study.pair.replay_draws else ("calls",),
         per_shard.run_port,
         lambda work, variables: [_python(work, variables), _repeats(work)],
+        rechecking.port_holds,
     ),
     Step("compare", False, lambda _: _RESULTS, per_study.compare, lambda work, _: vars(work.study) | {"pair": None}),
     Step("examples", False, lambda _: (*_RESULTS, "compare"), per_study.shrink, lambda *_: None),

@@ -152,6 +152,12 @@ class Pair(Section):
         return [Source.model_construct(show=True)] if is_one_call else self.datasets
 
     @property
+    def merges_arguments(self) -> bool:
+        """Whether a call's arguments come from several places, and so stand in no order of the user's."""
+        places = ([source.args, self.args, source.simulate or source.r or source.file] for source in self.datasets)
+        return any(sum(map(bool, own)) > 1 for own in places)
+
+    @property
     def origins(self) -> list[Origin]:
         """All that calls are read from."""
         own = (argument for source in self.datasets for argument in source.args.values())

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PrivateAttr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from rparity.pair.keys import Key
 from rparity.pair.programs import Function
@@ -14,25 +14,40 @@ from rparity.pair.section import Location, Section
 from rparity.values.constants import plain
 
 MAX_DATASETS = 1_000_000
+# Splits nothing: for a file of one column.
+NO_SEPARATOR = "\x1f"
 READING = "reading tables, where a file is ambiguous"
 
 
 Parameters = Annotated[dict[str, Any], AfterValidator(lambda parameters: plain(parameters))]
 
 
-def _separator(word: str) -> str:
-    return "\t" if word in ("tab", "\\t") else word
+def _separator(word: Any) -> Any:
+    return (
+        {"tab": "\t", "\\t": "\t", "space": " ", "none": NO_SEPARATOR}.get(word, word)
+        if isinstance(word, str)
+        else word
+    )
 
 
 class ReadOptions(Section):
     separator: Annotated[
         Annotated[str, Field(min_length=1, max_length=1)] | None,
-        Key("calls", "--separator CHAR", "a character, or 'tab'", READING, _separator),
+        BeforeValidator(_separator),
+        Key("calls", "--separator CHAR", "a character, or tab, space or none", READING),
     ] = None
     decimal: Annotated[Literal[".", ","] | None, Key("calls", "--decimal MARK", "'.' or ','", READING)] = None
     header_line: Annotated[
         Annotated[int, Field(ge=1)] | None,
         Key("calls", "--header-line N", "the line that has the column names", READING),
+    ] = None
+    last_line: Annotated[
+        Annotated[int, Field(ge=1)] | None,
+        Key("calls", "--last-line N", "the table's last line, above any notes", READING),
+    ] = None
+    empty_rows: Annotated[
+        Literal["skip", "missing"] | None,
+        Key("calls", "--empty-rows WAY", "skip, or missing: a row of nothing but separators", READING),
     ] = None
     encoding: Annotated[str | None, Key("calls", "--encoding NAME", "(default: utf-8)", READING)] = None
     date_format: Annotated[str | None, Key("calls", "--date-format FORMAT", "such as %d/%m/%Y", READING)] = None

@@ -3,6 +3,7 @@
 import math
 import re
 import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rparity.errors import counted, listed
@@ -48,7 +49,7 @@ def error_words(error: float) -> str:
 
 def digits_of(error: float) -> float:
     """Significant digits on which the two sides agree. A double has 16."""
-    return 16.0 if error == 0 else min(max(-math.log10(error), 0.0), 16.0)
+    return 16.0 if error == 0 else min(max(0.0, -math.log10(error)), 16.0)
 
 
 def largest_exact_error(pair: PairRecord) -> float | None:
@@ -63,6 +64,8 @@ def largest_exact_error(pair: PairRecord) -> float | None:
 def rule_words(quantity: QuantityRecord) -> str:
     if quantity.monte_carlo:
         return "Monte Carlo"
+    if not (quantity.values_compared or quantity.rtol):
+        return ""
     rule = f"rtol {quantity.rtol:g}" + (f", atol {quantity.atol:g}" if quantity.atol else "")
     return rule.replace("e-0", "e-") + (
         f", up to {quantity.invariance.replace('_', ' ')}" if quantity.invariance else ""
@@ -144,6 +147,18 @@ def incident_title(incident: Incident) -> str:
 def incident_scope(incident: Incident) -> str:
     names = listed(incident.datasets[:5]) + (f" and {incident.count - 5:,} more" if incident.count > 5 else "")
     return f"in {names}" if incident.datasets else ""
+
+
+def reuse_lines(reused: Mapping[str, Sequence[str]]) -> list[str]:
+    """From the steps that were reused, by pair."""
+    nouns = {"calls": "the data", "r": "R's results", "python": "the port's results"}
+    pairs: dict[str, list[str]] = {}
+    for pair, steps in reused.items():
+        pairs.setdefault(", ".join(nouns[step] for step in steps), []).append(pair)
+    return [
+        f"Reused from the last run, after a few calls gave the same again: {what} ({listed(names)})."
+        for what, names in pairs.items()
+    ]
 
 
 def movement_line(movement: Movement) -> str:

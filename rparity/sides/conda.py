@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from rparity.locations import cache_folder
+from rparity.sides import mirror
 from rparity.sides.r_installation import COMPLETE
 
 
@@ -30,9 +31,11 @@ class _Progress(rattler.InstallerReporter):
 
 
 async def _install(prefix: Path, home: Path, specs: list[str]) -> None:
+    if authority := mirror.certificates():
+        os.environ["SSL_CERT_FILE"] = authority
     downloads = cache_folder() / "downloads"
     records = await rattler.solve(
-        ["conda-forge"],
+        [mirror.channel()],
         specs,
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),

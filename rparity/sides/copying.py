@@ -13,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rparity.errors import RparityError
-from rparity.sides.project import VERSION_CONTROL, Project
+from rparity.sides.project import VERSION_CONTROL, Project, is_shared
 
 MAX_ENTRIES = 200_000
 # A folder that holds one of these is an installation or a cache, and none of the user's work.
@@ -64,17 +64,23 @@ def stamp_of(path: str) -> tuple[int, ...]:
         return ()
 
 
-def select(project: Project, inside: Budget, around: Budget, reserved: list[str]) -> Selection:
-    """`around` is for the folders above the project. The `reserved` folders stay empty."""
+def select(project: Project, inside: Budget, beside: Budget, above: Budget, reserved: list[str]) -> Selection:
+    """`beside` is for the folder that holds the project, unless many share it, and `above` for the rest.
+
+    The `reserved` folders stay empty.
+    """
     root, selection = str(project.root), Selection()
     way_down = [str(folder) for folder in reversed(project.root.parents)]
     for folder in way_down:
         selection.entries[folder] = Entry(stat.S_IFDIR | stat.S_IRWXU)
     needed = [str(path) for path in project.needed]
     _Spreading(selection, inside, needed, [path for path in reserved if _is_within(path, root)]).spread(root)
-    spreading = _Spreading(selection, around, [], reserved)
+    if beside.size and not is_shared(project.root.parent):
+        _Spreading(selection, beside, [], reserved).spread(way_down[-1], optional=True)
+    linking = _Spreading(selection, above, [], reserved)
     for folder in reversed(way_down):
-        spreading.spread(folder, optional=True)
+        linking.spread(folder, optional=True)
+    selection.uncopied = list(dict.fromkeys(selection.uncopied))
     return selection
 
 

@@ -36,6 +36,7 @@ class Launcher:
         self.is_closed = False
         self._lock = threading.Lock()
         self._first: dict[Interpreter, Worker] = {}
+        self._variables: dict[Interpreter, dict[str, str]] = {}
         self._about: dict[Worker, dict[str, str]] = {}
 
     def first(self, interpreter: Interpreter) -> Worker:
@@ -47,6 +48,7 @@ class Launcher:
                 interpreter.install()
                 ours, theirs = unix.connection()
                 command, variables, folder = self._how(interpreter, is_first=True)
+                self._variables[interpreter] = variables
                 try:
                     process = unix.spawn(command, theirs, variables, folder, leads_group=True)
                 finally:
@@ -66,6 +68,11 @@ class Launcher:
                     f"{name} did not start under {interpreter.executable}: {detail}\n{interpreter.remedy}"
                 ) from None
         return self._about[worker]
+
+    def changed_variables(self, interpreter: Interpreter) -> dict[str, str | None]:
+        """Since its first worker started, as a test or a notebook may change them. None is for one that is gone."""
+        before, now = self._variables.get(interpreter, {}), self._how(interpreter, is_first=True)[1]
+        return {name: now.get(name) for name in before | now if before.get(name) != now.get(name)}
 
     def spawn(self, interpreter: Interpreter) -> Worker:
         """A worker that is no fork of any other. It costs a whole start of the interpreter."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,6 +23,10 @@ _REFUSED = (
     "A program may write only inside its workspace: use a relative path or a temporary file. "
     "If this is a library's cache, allow its folder with --writable DIR"
 )
+_MISSED = (
+    "it wrote {} in its workspace, but also used the full path, which on this system is your original. "
+    "Use a relative path for both"
+)
 _ABSENT = "This system cannot guard linked files, so large or distant ones are not in the workspace: see rparity doctor"
 
 
@@ -35,11 +39,13 @@ class Loaded:
         self._load_limits = Limits(max(limits.seconds, _LEAST_LOAD_SECONDS), limits.memory_bytes)
         self._imports: set[str] = set()
         self._to_import: list[str] = []
+        self._named: Sequence[str] = ()
         self._looks_after_each = False
         self.has_threads = False
 
-    def load(self, program: Program, language: str) -> None:
-        workspace = self.workspace
+    def load(self, program: Program, language: str, variables: dict[str, str | None]) -> None:
+        """`variables` have changed since the interpreter was started."""
+        workspace, self._program = self.workspace, program
         program = program._replace(
             folder=workspace.inside(program.folder),
             file=program.file and workspace.inside(program.file),
@@ -47,7 +53,7 @@ class Loaded:
             # With mounts, the project's own path leads into the copy already.
             copy="" if workspace.protection == "mounts" else workspace.inside(workspace.project.root),
         )
-        if fault := self.worker.ask("confine", workspace.confinement(), limits=self._load_limits):
+        if fault := self.worker.ask("confine", workspace.confinement(), variables, limits=self._load_limits):
             raise WorkerLost(fault)
         self.worker.ask("about", limits=self._load_limits)
         self._prepare("load", _for_r(program) if language == "r" else program)
@@ -71,10 +77,12 @@ class Loaded:
                 imports = self._learn(runner)
         finally:
             runner.close(thoroughly=True)
-        if forked and self.workspace.restore():
+        if self.workspace.restore() and forked:
             self._to_import = [name for name in imports if name not in self._imports]
         else:
             self.close()
+        if missed := self.workspace.missed_writes(self._named):
+            return [Outcome(fault=Fault("refused_write", _MISSED.format(missed[0])))]
         return outcomes
 
     def close(self) -> None:
@@ -114,6 +122,8 @@ class Loaded:
         outside = self.workspace.outside
         # What was in the temporary folder has no path outside.
         own = [path for path in map(outside, touched.own_files) if os.path.isabs(path)]
+        own += self.workspace.dependencies(self._program.file)
+        self._named = touched.own_files
         self._note(touched._replace(own_files=own, installed_files=list(map(outside, touched.installed_files))))
         return list(touched.imports)
 

@@ -31,8 +31,7 @@ def project_of(folder: Path, files: Iterable[Path], anchors: Iterable[Path], wri
     folder = folder.resolve()
     holding = [anchor for anchor in map(Path.resolve, anchors) if folder.is_relative_to(anchor) and anchor.parent.name]
     start = min([folder, *holding], key=lambda path: len(path.parts))
-    shared = (Path.home(), Path(tempfile.gettempdir()), Path(start.anchor))
-    root = next((path for path in (start, *start.parents) if path not in shared and _is_marked(path)), start)
+    root = next((path for path in (start, *start.parents) if not is_shared(path) and _is_marked(path)), start)
     needed = [path for path in (folder, *map(Path.resolve, files)) if path.is_relative_to(root)]
     settings = (value for name, value in os.environ.items() if "CACHE" in name or name == "MPLCONFIGDIR")
     named = [Path(value).resolve() for value in settings if value.startswith(os.sep)]
@@ -59,7 +58,10 @@ def _own_folders() -> dict[Path, tuple[str, str]]:
     }
 
 
+def is_shared(folder: Path) -> bool:
+    """It holds many unrelated things."""
+    return folder in (Path.home(), Path(tempfile.gettempdir()), Path(folder.anchor))
+
+
 def _is_marked(folder: Path) -> bool:
-    return any(os.path.lexists(folder / name) for name in (*VERSION_CONTROL, ".here", ".Rproj.user")) or (
-        os.path.lexists(folder / f"{folder.name}.Rproj")
-    )
+    return any(os.path.lexists(folder / name) for name in (*VERSION_CONTROL, ".here")) or any(folder.glob("*.Rproj"))

@@ -51,6 +51,10 @@ class RInstallation:
         return sorted(specs.values())
 
     @property
+    def version_pin(self) -> str:
+        return self.version or _pins("r.yaml")["r-base"].partition("=")[2]
+
+    @property
     def is_default_r(self) -> bool:
         return self.version is None or f"{_pins('r.yaml')['r-base']}.".startswith(f"r-base={self.version}.")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from pathlib import Path
@@ -80,6 +81,7 @@ class Roster:
             search_path=tuple(str(Path(entry).absolute()) for entry in sys.path) if shares else (),
             watch_seeds=role == "port" and bool(pair.monte_carlo),
             tighten=role == "port" and pair.tighten,
+            merges_arguments=pair.merges_arguments,
         )
         return self._side(study, python_of(pair), program, function, is_compared=role == "port")
 
@@ -128,7 +130,9 @@ class Roster:
         limits = Limits(pair.timeout, pair.memory_gb * 1e9 if pair.memory_gb else psutil.virtual_memory().total / 4)
         files = [Path(program.file)] if program.file else []
         project = project_of(Path(program.folder), files, (study.folder, Path.cwd()), pair.writable)
-        key = (interpreter, program, project, limits, id(in_memory))
+        # pytest names the running test in a variable, which must not cost every test a new load.
+        variables = frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")
+        key = (interpreter, program, project, limits, id(in_memory), variables)
         with self._lock:
             if key not in self._sides:
                 description = Description(interpreter, program, project, limits, in_memory)

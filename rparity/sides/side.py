@@ -33,6 +33,7 @@ _BATCH_TASKS = 2500
 _AUDIT_STRIDE = 100
 _LIMITS = ("timeout", "memory", "output")
 _STALLED_SECONDS = 2
+_PICKLED = "The callable cannot run in a fork, so it ran in a new process, where patches to other modules do not hold."
 # Libraries read these to learn of the machine. Depending on them would make every result stale at once.
 _EVER_CHANGING = ("/proc/", "/sys/", "/dev/")
 
@@ -148,6 +149,8 @@ class Side:
             (outcomes[-1],) = self._attempt([tasks[len(outcomes) - 1]], False, math.inf)
             self._can_fork &= _has_crashed(outcomes[-1])
             self._doubts_forks = False
+        if self.description.function and not self._can_fork:
+            outcomes = [outcome._replace(warnings=[*outcome.warnings, _PICKLED]) for outcome in outcomes]
         return outcomes
 
     def _attempt(self, tasks: list[Task], may_fork: bool, stalled_seconds: float) -> list[Outcome]:
@@ -195,7 +198,9 @@ class Side:
         loaded = Loaded(self._new_worker(may_fork), workspace, limits, self._note)
         started = time.monotonic()
         try:
-            loaded.load(program, interpreter.language)
+            loaded.load(
+                program, interpreter.language, {} if function else self._launcher.changed_variables(interpreter)
+            )
         except WorkerLost as lost:
             self._load_fault = lost.fault
             self._discard(loaded)

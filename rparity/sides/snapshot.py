@@ -6,7 +6,7 @@ import os
 import shutil
 import stat
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rparity.sides.copying import Entry, stamp_of
@@ -22,6 +22,9 @@ class Snapshot:
     def __init__(self, entries: dict[str, Entry], store: str) -> None:
         self._first, self._store, self._stored = entries, store, 0
         self._stamps: dict[str, tuple[int, ...]] = {}
+        # Of the first entries, those that a program has read, and the paths that it has written.
+        self.read: set[str] = set()
+        self.written: set[str] = set()
         self._adopt(entries)
         for path, entry in entries.items():
             _make(path, entry)
@@ -37,12 +40,14 @@ class Snapshot:
         for path, stamp in self._stamps.items():
             if stamp_of(path) != stamp:
                 touched.append(path)
+                self.note_reading([path])
                 self._put_back(path, self._entries[path])
         self._seal(touched)
 
     def accept(self) -> None:
         """Make the present state the one to go back to."""
         touched = self._touched()
+        self.note_reading(touched)
         entries = dict(self._entries)
         for changed in list(self._differences(touched)):
             if changed in entries:
@@ -60,6 +65,21 @@ class Snapshot:
                 self._stamps[path] = self._stamps[os.path.dirname(path)] = ()
         self._adopt(self._first)
         self.restore()
+        self.note_reading()
+        self._seal(list(self.read))
+        self.read, self.written = set(), set()
+
+    def note_reading(self, paths: Iterable[str] | None = None) -> None:
+        for path in self._first if paths is None else paths:
+            with suppress(OSError):
+                status = os.lstat(path)
+                # One that has been replaced shows nothing of the original.
+                if (
+                    status.st_atime_ns
+                    and path in self._first
+                    and self._stamps.get(path, ())[1:2] in ((), (status.st_ino,))
+                ):
+                    self.read.add(path)
 
     def _adopt(self, entries: dict[str, Entry]) -> None:
         self._entries = dict(sorted(entries.items(), key=lambda item: item[0].count("/")))
@@ -74,9 +94,9 @@ class Snapshot:
     def _seal(self, paths: list[str]) -> None:
         """Old times are set last, so that any later write shows even within one tick of the clock."""
         for path in paths:
+            with suppress(FileNotFoundError):
+                os.utime(path, ns=(0, self._entries[path].modified_ns), follow_symlinks=False)
             if path in self._stamps:
-                with suppress(FileNotFoundError):
-                    os.utime(path, ns=(self._entries[path].modified_ns,) * 2)
                 self._stamps[path] = stamp_of(path)
 
     def _touched(self) -> list[str]:
@@ -97,12 +117,17 @@ class Snapshot:
         return [path for path in paths if path not in self._entries]
 
     def _broken_links(self, folder: str) -> list[str]:
-        links = (path for path in self._children[folder] if path not in self._stamps)
-        return [path for path in links if _target(path) != self._entries[path].source]
+        links = [path for path in self._children[folder] if path not in self._stamps]
+        self.note_reading(links)
+        broken = [path for path in links if _target(path) != self._entries[path].source]
+        # Looking at a link counts as reading it.
+        self._seal([path for path in links if path not in broken])
+        return broken
 
     def _put_back(self, path: str, entry: Entry) -> None:
         status = os.lstat(path) if os.path.lexists(path) else None
-        is_folder = stat.S_ISDIR(entry.mode)
+        if not (is_folder := stat.S_ISDIR(entry.mode)):
+            self.written.add(path)
         # A file is rewritten in place, since the loaded program may hold it open.
         if status and stat.S_IFMT(status.st_mode) == stat.S_IFMT(entry.mode) and (is_folder or status.st_nlink == 1):
             os.chmod(path, entry.mode if is_folder else stat.S_IRUSR | stat.S_IWUSR)
@@ -113,10 +138,12 @@ class Snapshot:
             _make(path, entry)
         if is_folder:
             for stranger in self._strangers(path):
+                self.written.add(stranger)
                 remove_tree(stranger)
             for link in self._broken_links(path):
                 remove_tree(link)
                 _make(link, self._entries[link])
+                self._seal([link])
 
     def _found(self, path: str) -> Iterator[tuple[str, Entry]]:
         """The entries that would make this path again."""

@@ -11,24 +11,28 @@ import os
 import stat
 import tempfile
 import threading
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from rparity.locations import PACKAGE
 from rparity.sides.compiled import CompiledCode
 from rparity.sides.copying import Budget, Entry, select, stamp_of
-from rparity.sides.project import Project, cache_variables
+from rparity.sides.project import VERSION_CONTROL, Project, cache_variables
+from rparity.sides.reading import dependencies
 from rparity.sides.snapshot import COMPILED, Snapshot
 from rparity.worker.linux import Confinement, Protection, View, best_protection
 from rparity.worker.removal import remove_tree
 
 _NEAR = Budget(entries=2000, size=64 << 20, file_size=16 << 20)
 _ONLY_LINKS = Budget(entries=2000, size=0, file_size=0)
-# For the project, and for the folders above it. docs/workspaces.md states these.
+_BESIDE = Budget(entries=500, size=16 << 20, file_size=16 << 20, takes_hidden_folders=False)
+# For the project, and for what is beside it. docs/workspaces.md states these.
 _BUDGETS: dict[Protection, tuple[Budget, Budget]] = {
     "mounts": (replace(_NEAR, takes_hidden_folders=False), _ONLY_LINKS),
-    "landlock": (_NEAR, _ONLY_LINKS),
-    "none": (Budget(entries=20_000, size=2 << 30, file_size=2 << 30), replace(_NEAR, takes_hidden_folders=False)),
+    "landlock": (_NEAR, _BESIDE),
+    "none": (Budget(entries=20_000, size=2 << 30, file_size=2 << 30), _BESIDE),
 }
 _MOST_SPARE = 4
 
@@ -45,8 +49,8 @@ class Workspace:
         self._accepted: dict[str, tuple[int, ...]] = {}
         for folder in (*self._views.values(), f"{self._folder}/store"):
             os.mkdir(folder)
-        inside, around = map(replace, _BUDGETS[protection])
-        self._selection = select(project, inside, around, [scratch, *map(str, project.writable)])
+        inside, beside = map(replace, _BUDGETS[protection])
+        self._selection = select(project, inside, beside, replace(_ONLY_LINKS), [scratch, *map(str, project.writable)])
         self._snapshot = Snapshot(self._entries(), f"{self._folder}/store")
         self.compiled = CompiledCode(project.root, self._selection, self._copy)
         self.compiled.bring()
@@ -69,11 +73,11 @@ class Workspace:
 
     def outside(self, text: str) -> str:
         """A path or a message, with the user's own paths in place of the workspace's."""
-        if self._folder not in text:
+        if self._scratch not in text:
             return text
         for original, place in (*self._views.items(), ("", self._copy)):
             text = text.replace(place, original.rstrip("/"))
-        return text.replace(self._temporary, "$TMPDIR")
+        return text.replace(self._temporary, "$TMPDIR").replace(self._folder, "$WORKSPACE")
 
     @property
     def lacks_files(self) -> bool:
@@ -84,6 +88,22 @@ class Workspace:
 
     def is_touched(self) -> bool:
         return self._snapshot.is_touched() or self._written_in_views() != self._accepted
+
+    def dependencies(self, program: str) -> list[str]:
+        """The user's files that have been read in the copy, and the folders that have been listed."""
+        self._snapshot.note_reading()
+        read = [path.removeprefix(self._copy) for path in self._snapshot.read if path.startswith(self._copy)]
+        # In a checkout, the worker imports parts of rparity itself from the copy.
+        read = [path for path in read if not path.startswith(f"{PACKAGE}/") and path != str(PACKAGE)]
+        entries, root = self._selection.entries, self.project.root
+        folders = [path for path in read if path in entries and stat.S_ISDIR(entries[path].mode)]
+        files = [path for path in read if os.path.isfile(path)]
+        return dependencies(files, [folder for folder in folders if Path(folder).is_relative_to(root)], program)
+
+    def missed_writes(self, read: Iterable[str]) -> list[str]:
+        """Without mounts, a file that is read by its full path is the original, whatever was written to its copy."""
+        written = self._snapshot.written
+        return [] if self.protection == "mounts" else [path for path in read if self._copy + path in written]
 
     def accept(self) -> None:
         """What loading the program has written is there for every call."""
@@ -112,6 +132,9 @@ class Workspace:
     def _entries(self) -> dict[str, Entry]:
         selection = self._selection
         links = {path: Entry.link_to(self._way_to(path)) for path in selection.uncopied}
+        if self.protection == "none":
+            # Packages such as `here` find the project's root by these.
+            links |= {path: Entry(stat.S_IFDIR | stat.S_IRWXU) for path in links if Path(path).name in VERSION_CONTROL}
         entries = {}
         for path, entry in (selection.entries | links).items():
             if stat.S_ISLNK(entry.mode) and path not in links:
@@ -125,7 +148,8 @@ class Workspace:
 
     def _followed(self, target: str) -> str:
         """Where one of the user's own links leads."""
-        return self.inside(target) if Path(target).is_relative_to(self.project.root) else self._way_to(target)
+        is_copied = target in self._selection.entries or Path(target).is_relative_to(self.project.root)
+        return self._copy + target if is_copied else self._way_to(target)
 
     def _way_to(self, original: str) -> str:
         if self.protection == "landlock" or any(map(Path(original).is_relative_to, self.project.writable)):

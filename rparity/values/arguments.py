@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from rparity.values import long_text
-from rparity.values.from_python import array_of, from_python, input_column, is_from_pandas, label, table_from_python
+from rparity.values.from_python import (
+    array_of,
+    from_python,
+    input_column,
+    is_from_pandas,
+    label,
+    table_from_python,
+    with_missing,
+)
 from rparity.values.tree import MAX_DEPTH, OPAQUE, UnsupportedValueError, Value, integers, named_list, stand_in, text
 
 # A PeriodIndex of these frequencies is R's `ts`, with so many observations a year.
@@ -34,7 +42,9 @@ def argument_from_python(thing: Any, depth: int = 0) -> Value:
     if depth > MAX_DEPTH:
         raise UnsupportedValueError(f"it is nested more than {MAX_DEPTH} levels deep")
     if isinstance(thing, np.ndarray) and thing.ndim and not thing.dtype.names:
-        vector = _vector(thing.ravel(order="F"))
+        vector = _vector(np.asarray(thing).ravel(order="F"))
+        if np.ma.is_masked(thing):
+            vector = with_missing(vector, np.ma.getmaskarray(thing).ravel(order="F"))
         if thing.ndim > 1:
             return vector._replace(attributes={**vector.attributes, "dim": integers(thing.shape)})
         return stand_in(vector, "array") if thing.size == 1 else vector
@@ -45,7 +55,9 @@ def argument_from_python(thing: Any, depth: int = 0) -> Value:
         return named_list([label(key) for key in thing], items) if items else stand_in(Value("list", []), "dict")
     if isinstance(thing, list | tuple | range):
         if from_python(thing, depth).kind != "list" and all(np.ndim(item) == 0 for item in thing):
-            return stand_in(_vector(np.array(thing, object)), "list")
+            vector = _vector(np.array(thing, object))
+            are_ints = vector.kind == "integer"
+            return stand_in(Value("double", vector.as_doubles()), "ints") if are_ints else stand_in(vector, "list")
         return Value("list", [argument_from_python(item, depth + 1) for item in thing])
     if isinstance(thing, int | np.integer) and not isinstance(thing, bool):
         # In R, 3 is a double. As an integer it would overflow where R code does not expect it.

@@ -27,8 +27,8 @@ class Cells(NamedTuple):
     """`values` is flat, in column order: doubles, or objects for the kind "text".
 
     The other kinds are "number", "whole" (integer or logical) and "time" (seconds since 1970). `labels` has an entry
-    for each axis, or is empty if no axis has any. The labels of `is_keyed` cells cannot be row numbers. If they `are_rows`
-    of a data frame, their order counts.
+    for each axis, or is empty if no axis has any. The labels of `is_keyed` cells cannot be row numbers.
+    If they `are_rows` of a data frame, their order counts. Complex values have a last axis of their two parts.
     """
 
     values: np.ndarray
@@ -38,6 +38,7 @@ class Cells(NamedTuple):
     levels: list[str] | None = None
     is_keyed: bool = False
     are_rows: bool = False
+    is_complex: bool = False
 
     @property
     def array(self) -> np.ndarray:
@@ -104,7 +105,7 @@ def _cells_of(value: Value) -> Cells | None:
         return Cells(texts, shape, "text", labels, levels)
     if kind == "complex":
         parts = (*(labels or (None,) * len(shape)), ["real", "imaginary"])
-        return Cells(np.concatenate([data.real, data.imag]), (*shape, 2), "number", parts)
+        return Cells(np.concatenate([data.real, data.imag]), (*shape, 2), "number", parts, is_complex=True)
     numbers, classes = value.as_doubles(), value.classes
     if "Date" in classes or "POSIXct" in classes:
         return Cells(numbers * (86400 if "Date" in classes else 1), shape, "time", labels)

@@ -224,7 +224,7 @@ def _array(array: Any, depth: int) -> Value:
         return from_python({name: array[name] for name in array.dtype.names}, depth)
     value = _vector(np.asarray(array).ravel(order="F"), depth)
     if type(array) is not np.ndarray and hasattr(array, "mask"):
-        value = _with_missing(value, np.ma.getmaskarray(array).ravel(order="F"))
+        value = with_missing(value, np.ma.getmaskarray(array).ravel(order="F"))
     return value if array.ndim < 2 else value._replace(attributes={**value.attributes, "dim": integers(array.shape)})
 
 
@@ -262,7 +262,7 @@ def _times(instants: np.ndarray, zone: Any) -> Value:
     return Value("double", seconds, attributes if zone else {**attributes, "naive": _TRUE})
 
 
-def _with_missing(value: Value, missing: np.ndarray) -> Value:
+def with_missing(value: Value, missing: np.ndarray) -> Value:
     if isinstance(value.data, list):
         absent = None if value.kind == "text" else NULL
         return value._replace(data=[absent if gone else item for item, gone in zip(value.data, missing, strict=True)])
@@ -323,6 +323,6 @@ def _column(array: Any, depth: int) -> Value:
     if getattr(dtype, "tz", None):
         return _times(array.tz_convert(None).to_numpy(), dtype.tz)
     if dtype.kind in "biuf":
-        return _with_missing(_vector(array.to_numpy(dtype.numpy_dtype, na_value=0), depth), array.isna())
+        return with_missing(_vector(array.to_numpy(dtype.numpy_dtype, na_value=0), depth), array.isna())
     items = array.to_numpy(object, na_value=None).tolist()
     return text(items) if dtype.type is str else _sequence(items, depth + 1)

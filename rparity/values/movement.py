@@ -13,7 +13,19 @@ from rparity.values.wire import decode
 _STILL = -(2**15)
 
 
-def movement_of(result: bytes, others: Sequence[bytes]) -> bytes:
+def movement_of(result: bytes, others: Sequence[bytes], nudged: Sequence[bytes] = ()) -> bytes:
+    """The `nudged` results count only for the values that are exactly 0 and have not moved otherwise."""
+    values, moved = _distances(result, others)
+    moved = np.where((values == 0) & (moved == 0), _distances(result, nudged)[1], moved) if nudged else moved
+    return np.where(moved > 0, np.frexp(moved)[1], _STILL).astype("<i2").tobytes()
+
+
+def has_still_zeros(result: bytes, others: Sequence[bytes]) -> bool:
+    values, moved = _distances(result, others)
+    return bool(((values == 0) & (moved == 0)).any())
+
+
+def _distances(result: bytes, others: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
     """A result of another layout, or a value that is not finite, shows no movement."""
     own = [leaf.data for leaf in _doubles(decode(result))]
     values = np.concatenate([np.empty(0), *own])
@@ -24,7 +36,19 @@ def movement_of(result: bytes, others: Sequence[bytes]) -> bytes:
             with np.errstate(all="ignore"):
                 distance = np.abs(np.concatenate([np.empty(0), *theirs]) - values)
             moved = np.maximum(moved, np.where(np.isfinite(distance), distance, 0))
-    return np.where(moved > 0, np.frexp(moved)[1], _STILL).astype("<i2").tobytes()
+    return values, moved
+
+
+def nudged(call: bytes, way: int) -> bytes:
+    """With the last bit of some fractions flipped. Equal values stay equal, and whole numbers whole."""
+    writable = bytearray(call)
+    for argument in decode(writable).data:  # type: ignore[arg-type]
+        for leaf in _doubles(argument, with_attributes=False):
+            bits = leaf.data.view(np.uint64)
+            with np.errstate(invalid="ignore"):
+                is_fraction = (leaf.data % 1 > 0) & (not leaf.classes)
+            bits ^= (bits >> np.uint64(way)) & is_fraction.astype(np.uint64)
+    return bytes(writable)
 
 
 def moved_by(result: bytes, movement: bytes) -> Value:
@@ -38,8 +62,11 @@ def moved_by(result: bytes, movement: bytes) -> Value:
     return value
 
 
-def _doubles(value: Value) -> Iterator[Value]:
+def _doubles(value: Value, with_attributes: bool = True) -> Iterator[Value]:
     if value.kind in ("double", "complex"):
         yield value._replace(data=value.data.view(np.float64))
-    for item in (*(value.data if value.kind == "list" else ()), *value.attributes.values()):
-        yield from _doubles(item)
+    for item in (
+        *(value.data if value.kind == "list" else ()),
+        *(value.attributes.values() if with_attributes else ()),
+    ):
+        yield from _doubles(item, with_attributes)

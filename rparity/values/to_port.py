@@ -25,6 +25,8 @@ def to_argument(value: Value) -> Any:
         return dict(zip(value.names or (), items, strict=True)) if value.names or role == "dict" else items
     if role == "int":
         return int(value.data[0])
+    if role == "ints":
+        return [int(item) if item % 1 == 0 else None if item != item else item for item in value.data.tolist()]
     if role == "list":
         return [None if item is pd.NA else item for item in _listed(value)]
     shape = value.attributes["dim"].data.tolist() if "dim" in value.attributes else []
@@ -39,7 +41,8 @@ def to_argument(value: Value) -> Any:
     if (names := value.names or (axes and axes[0])) or role == "series":
         return pd.Series(column_of(value), names or None, copy=True)
     if len(value.data) == 1 and role != "array" and not shape and "levels" not in value.attributes:
-        return None if value.kind == "text" and value.data[0] is None else to_python(value)
+        single = None if value.kind == "text" and value.data[0] is None else to_python(value)
+        return np.nan if single is pd.NA else single
     return _array(value)
 
 
@@ -48,10 +51,10 @@ def _listed(value: Value) -> list[Any]:
 
 
 def _array(value: Value) -> Any:
-    """NumPy's own where it has the type. A missing integer is then NaN."""
+    """NumPy's own where it has the type. A missing integer or logical is then NaN."""
     if value.kind == "text":
         return np.array(value.data, object)
-    if value.kind == "integer" and not value.classes and (value.data == NA_INTEGER).any():
+    if value.kind in ("integer", "logical") and not value.classes and (value.data == NA_INTEGER).any():
         return value.as_doubles()
     column = column_of(value)
     return np.array(column) if isinstance(column.dtype, np.dtype) else column

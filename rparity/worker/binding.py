@@ -17,7 +17,11 @@ class Binding:
     Those that are left fill the parameters that still lack a value, in order.
     """
 
-    def __init__(self, function: Callable, renamed: Mapping[str, str], is_library: bool) -> None:
+    def __init__(
+        self, function: Callable, renamed: Mapping[str, str], is_library: bool, is_merged: bool = False
+    ) -> None:
+        """With `is_merged`, a call's arguments may come from several places."""
+        self._is_merged = is_merged
         self._function, self._renamed, self._is_library = function, renamed, is_library
         try:
             parameters = list(inspect.signature(function).parameters.values())
@@ -47,10 +51,13 @@ class Binding:
                 if (place := finder(name)) and place not in places:
                     places[place] = name
                     left.remove(name)
-        for parameter in self._named.values():
-            is_open = parameter.default is _Kind.empty and parameter.kind != _Kind.KEYWORD_ONLY
-            if left and is_open and parameter.name not in places and parameter.name != "rng":
-                places[parameter.name] = left.pop(0)
+        needed = (p for p in self._named.values() if p.default is _Kind.empty and p.kind != _Kind.KEYWORD_ONLY)
+        guessed = dict(zip((p.name for p in needed if p.name not in (*places, "rng")), left, strict=False))
+        if len(guessed) > 1 and not self._is_one_origin(list(guessed.values()), arguments):
+            mapping = " ".join(f"--name {name}={place}" for place, name in guessed.items())
+            raise TypeError(f"the port's parameters have other names, in no evident order. Map them, as in {mapping}")
+        places |= guessed
+        left = left[len(guessed) :]
         takes_keywords = _Kind.VAR_KEYWORD in self._kinds and not (self._is_library and not self._named)
         loose = [name for name in left if name in arguments and (name == DATA or not takes_keywords)]
         loose = loose if _Kind.VAR_POSITIONAL in self._kinds and (not self._named or not takes_keywords) else []
@@ -61,6 +68,10 @@ class Binding:
             in_order.append(places.pop(name))
         rest = [(self._keyword(name), name) for name in left if name not in loose]
         return [*in_order, *loose], [*places.items(), *rest]
+
+    def _is_one_origin(self, names: list[str], arguments: tuple[str, ...]) -> bool:
+        """Only then has the user written them in an order."""
+        return len({name in arguments for name in names}) == 1 and not (self._is_merged and names[0] in arguments)
 
     def _as_renamed(self, name: str) -> str | None:
         is_own = name in self._named and not self._is_library

@@ -76,12 +76,12 @@ def confine(confinement: Confinement) -> None:
         _confine_by_landlock([confinement.workspace, *confinement.writable])
 
 
-def release_inherited_files() -> None:
+def release_inherited_files(confinement: Confinement) -> None:
     """A fork shares its parent's open files and memory maps, and could write to the originals through them."""
     for name in os.listdir("/proc/self/fd") if sys.platform == "linux" else ():  # noqa: PTH208 - stays open in iterdir
         with suppress(OSError):
             if stat.S_ISREG(os.fstat(int(name)).st_mode):
-                _reopen(int(name))
+                _reopen(int(name), confinement)
     with suppress(OSError):
         for start, end, offset, path in re.findall(
             r"^(\w+)-(\w+) rw.s (\w+) \S+ \d+ +(/(?!dev/).*)$", Path("/proc/self/maps").read_text(), re.MULTILINE
@@ -115,13 +115,13 @@ def waits_for_a_thread(pid: int) -> bool:
     return False
 
 
-def _reopen(descriptor: int) -> None:
-    """The same path as this process now sees it, if it may be written. Otherwise writes go nowhere."""
+def _reopen(descriptor: int, confinement: Confinement) -> None:
+    """On the file's copy, if it has one. Otherwise writes go nowhere, or fail."""
     link = Path(f"/proc/self/fd/{descriptor}")
     flags = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_ACCMODE | os.O_APPEND)
     try:
-        opened = os.open(link.readlink(), flags)
-    except OSError:
+        opened = os.open(confinement.copy / link.readlink().relative_to(confinement.project), flags)
+    except (OSError, ValueError):
         opened = os.open(os.devnull, flags) if flags & os.O_WRONLY else os.open(link, os.O_RDONLY)
     os.lseek(opened, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
     os.dup2(opened, descriptor, inheritable=False)

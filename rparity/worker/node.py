@@ -80,15 +80,16 @@ class Node:
     def has_children(self) -> bool:
         return unix.has_children()
 
-    def confine(self, confinement: linux.Confinement) -> Fault | None:
+    def confine(self, confinement: linux.Confinement, variables: dict[str, str | None]) -> Fault | None:
         try:
             linux.confine(confinement)
         except OSError as error:
             return Fault("setup", f"its workspace could not be set up: {error}")
         linux.adopt_orphans()
         if self._is_harness_fork:
-            linux.release_inherited_files()
-        os.environ.update(confinement.variables)
+            linux.release_inherited_files(confinement)
+        for name, value in (variables | confinement.variables).items():
+            os.environ.pop(name, None) if value is None else os.environ.update({name: value})
         tempfile.tempdir = None
         return None
 

@@ -45,6 +45,7 @@ class Program(NamedTuple):
     watch_seeds: bool = False
     record_draws: bool = False
     tighten: bool = False
+    merges_arguments: bool = False
     project: str = ""
     copy: str = ""
 

@@ -122,7 +122,7 @@ class PythonRuntime:
         enter_workspace(program)
         self._function = self._function or load_function(program)
         if program.role == "port":
-            self._binding = Binding(self._function, dict(program.names), is_library=bool(program.module))
+            self._binding = Binding(self._function, dict(program.names), bool(program.module), program.merges_arguments)
         return Outcome()
 
     def _remember_state(self) -> None:

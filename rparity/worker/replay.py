@@ -84,7 +84,7 @@ class ReplayGenerator(np.random.Generator):
     def standard_t(self, df: Any, size: Any = None) -> Any:
         return self._draw("t", size, df=df)
 
-    def integers(
+    def integers(  # type: ignore[override]
         self, low: int, high: int | None = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
     ) -> Any:
         low, high = (0, low) if high is None else (low, high)
@@ -154,7 +154,7 @@ class ReplayGenerator(np.random.Generator):
         if not is_standard:
             return self._take(count)
         location = recorded.get("mean", recorded.get("min", 0.0))
-        scale = recorded["max"] - location if family == "uniform" else recorded.get("sd", recorded.get("scale"))
+        scale = recorded["max"] - location if family == "uniform" else recorded["sd" if family == "normal" else "scale"]
         return (self._take(count) - location) / np.where(scale == 0, 1, scale)
 
     def _sample(self, n: int, size: Any, replace: bool, weights: Any) -> Any:

@@ -6,12 +6,9 @@ import importlib
 import inspect
 import os
 import pickle
-import re
 import sys
 import sysconfig
-import traceback
 from collections.abc import Callable
-from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -33,7 +30,7 @@ def is_own_file(path: str) -> bool:
 
 
 def enter_workspace(program: Program) -> None:
-    """Where the kernel does not put the copy in the project's place, imports and `os.chdir` are led to it."""
+    """Where the kernel does not put the copy in the project's place, imports, `__file__` and `chdir` lead there."""
 
     def inside(path: Any) -> Any:
         is_named = isinstance(path, str | os.PathLike) and Path(path).is_relative_to(program.project)
@@ -45,6 +42,9 @@ def enter_workspace(program: Program) -> None:
     sys.path += [entry for entry in program.search_path if entry not in sys.path]
     if program.copy:
         sys.path[:] = map(inside, sys.path)
+        # A callable's modules were imported from the originals.
+        for module in own_modules():
+            module.__file__ = inside(module.__file__)
         change_folder = os.chdir
         os.chdir = lambda path: change_folder(inside(path))
     importlib.invalidate_caches()
@@ -114,7 +114,7 @@ def _modules() -> list[tuple[str, ModuleType, str]]:
 
 
 class UsedFiles:
-    """Notes the modules imported and the files read from now on."""
+    """Notes the modules imported from now on, and the files opened, since a workspace cannot show those outside it."""
 
     def __init__(self) -> None:
         self._modules_before = frozenset(sys.modules)
@@ -125,9 +125,6 @@ class UsedFiles:
     def touched(self) -> Touched:
         modules = _modules()
         files = {file for _, _, file in modules} | {file for file in self._read if _is_data(file)}
-        files |= {
-            named for file in files if file.endswith(".py") and is_own_file(file) for named in _files_named_in(file)
-        } - self._written
         versions = [
             (name, vars(module).get("__version__"))
             for name, module, file in modules
@@ -141,13 +138,7 @@ class UsedFiles:
         )
 
     def _note(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if (
-            event in ("os.listdir", "os.scandir")
-            and isinstance(arguments[0], str | os.PathLike)
-            and _is_called_by_user()
-        ):
-            self._read.add(f"{Path(arguments[0]).absolute()} listed as ")
-        elif event == "open" and not isinstance(arguments[0], int):
+        if event == "open" and not isinstance(arguments[0], int):
             with contextlib.suppress(OSError):
                 path, flags = str(Path(os.fsdecode(arguments[0])).absolute()), arguments[2]
                 # What is read only after it was written anew is the program's own output.
@@ -155,31 +146,6 @@ class UsedFiles:
                     self._written.add(path)
                 elif path not in self._written and not flags & os.O_WRONLY:
                     self._read.add(path)
-
-
-def _is_called_by_user() -> bool:
-    """Through the standard library at most, and not by the import system's own search."""
-    files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe(2)))
-    return is_own_file(
-        next(
-            (
-                file
-                for file in files
-                if "importlib" in file or not file.startswith((_STANDARD, "<frozen")) or "-packages/" in file
-            ),
-            "<",
-        )
-    )
-
-
-@cache
-def _files_named_in(source: str) -> list[str]:
-    """Compiled readers and tests of existence raise no audit event, so a quoted file name counts as read."""
-    try:
-        names = re.findall(r"""["']([\w./~ -]{1,200}\.[A-Za-z]\w{0,7})["']""", Path(source).read_text(errors="replace"))
-    except OSError:
-        return []
-    return [str(Path(name).absolute()) for name in names]
 
 
 def _is_data(path: str) -> bool:

@@ -83,6 +83,23 @@ def test_a_new_file_that_r_would_source_makes_it_stale(spread, finder):
         against_baseline(spread.write({"lib/a/two.R": "2"}))
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("ref.R", "run <-", "k <- parallel::mclapply(1:2, function(i) source('more')$value, mc.cores = 2)\nrun <-"),
+        ("ref.R", "run <-", "k <- system('cat more', intern = TRUE)\nrun <-"),
+        ("sim.py", "import pandas as pd", "import pandas as pd, subprocess\nsubprocess.run(['cat', 'more'])"),
+        ("pair.yaml", "[data.csv,", """[{r: "data.frame(x = scan('more') + 1:2)"},"""),
+    ],
+)
+def test_whatever_read_a_file_a_change_makes_it_stale(spread, file, old, new):
+    spread.write({"more": "1\n"}).edit(file, old, new)
+    rparity.run_pair(spread.folder, record=spread.folder / "base").assert_agree()
+    against_baseline(spread.write({"notes.txt": "", "other.py": ""})).assert_agree()
+    with pytest.raises(rparity.RparityError, match="more has changed"):
+        against_baseline(spread.write({"more": "2\n"}))
+
+
 def test_a_program_edited_while_it_runs_is_not_recorded(spread):
     spread.write({"signals/.keep": ""}).edit("pair.yaml", "name:", "writable: [signals]\nname:")
     wait = "file.create('signals/loaded'); while (!file.exists('signals/edited')) Sys.sleep(0.01)"
@@ -157,7 +174,7 @@ def test_repeats_and_draws_are_stored_too(r_file, spread):
             ).assert_agree()
 
 
-@pytest.mark.parametrize("version", ["1"])
+@pytest.mark.parametrize("version", ["1", "2"])
 def test_files_of_every_released_format_still_open(version, tmp_path):
     folder = shutil.copytree(RELEASED / version, tmp_path / "stored")
     result = rparity.run_pair(folder / "stored.yaml", baseline=folder / "baseline").assert_agree()

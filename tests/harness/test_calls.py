@@ -27,6 +27,7 @@ SPARSE = np.array([[0, 2.5, 0], [1, 0, 0.0]])
 FROM_R = {
     "c(1.5, NA, 3)": lambda x: type(x) is np.ndarray and np.array_equal(x, [1.5, np.nan, 3], equal_nan=True),
     "c(1L, NA)": lambda x: np.array_equal(x, [1, np.nan], equal_nan=True),
+    "c(TRUE, NA)": lambda x: np.array_equal(x, [1, np.nan], equal_nan=True),
     "2L": lambda x: type(x) is int and x == 2,
     "'a'": lambda x: x == "a",
     "NULL": lambda x: x is None,
@@ -55,7 +56,7 @@ FROM_PYTHON = {
     "array(c(0L, 2L, 1L, 3L), c(1, 2, 2))": np.arange(4).reshape(1, 2, 2),
     "2.5": np.array([2.5]),
     "70000": 70000,
-    "c(1L, 2L)": [1, 2],
+    "c(1, 2)": [1, 2],
     "c('a', NA)": ["a", None],
     "c(TRUE, FALSE)": np.array([True, False]),
     "list(k = 1, inner = list(m = matrix(0.5)))": {"k": 1, "inner": {"m": np.array([[0.5]])}},
@@ -77,23 +78,34 @@ def is_as_written(r_file):
         run <- function(x, code) {
           expected <- eval(str2lang(code), globalenv())
           if (inherits(x, "formula")) environment(x) <- globalenv()
-          identical(x, expected)
+          list(is_right = identical(x, expected), code = code)
         }
     """)
 
 
 def test_r_values_reach_r_unchanged_and_python_as_it_expects(is_as_written):
     calls = [{"name": code, "args": {"x": {"r": code}}, "parameters": {"code": code}} for code in FROM_R]
-    result = rparity.compare(is_as_written, lambda x, code: bool(FROM_R[code](x)) or "wrong", calls, shrink=False)
+    result = rparity.compare(
+        is_as_written, lambda x, code: [bool(FROM_R[code](x)) or "wrong", code], calls, shrink=False
+    )
     assert result.assert_agree().record.datasets == len(FROM_R)
 
 
 def test_python_objects_reach_r_as_it_expects_and_python_unchanged(is_as_written):
     def port(x, code):
-        return repr(x) == repr(FROM_PYTHON[code]) or f"wrong: {x!r}"
+        return [repr(x) == repr(FROM_PYTHON[code]) or f"wrong: {x!r}", code]
 
     calls = [{"x": value, "code": code} for code, value in FROM_PYTHON.items()]
     assert rparity.compare(is_as_written, port, calls, shrink=False).assert_agree().record.datasets == len(calls)
+
+
+def test_numpys_own_kinds_of_array():
+    masked = np.ma.array([1.0, -999, 3], mask=[0, 1, 0])
+    assert (
+        rparity.compare("base::mean", lambda x, na_rm: np.nanmean(x), {"x": masked, "na.rm": True}).case().r["value"]
+        == 2
+    )
+    rparity.compare("base::t", "numpy:transpose", {"x": X[:2].view(np.matrix)}).assert_agree()
 
 
 def test_an_s4_object_reaches_r_as_one(r_file):
@@ -257,6 +269,15 @@ def test_a_misspelt_function_gets_the_nearest_names():
 def test_arguments_find_the_ports_parameters(function, arguments, constants, expected):
     given = ({name: name for name in names} for names in (arguments, constants))
     assert Binding(function, {}, is_library=False).call(*given) == expected
+
+
+def test_arguments_from_several_places_are_not_placed_by_guess():
+    for binding, constants in (
+        (Binding(lambda a, b: 0, {}, False), {"y": 1}),
+        (Binding(lambda a, b: 0, {}, False, True), {}),
+    ):
+        with pytest.raises(TypeError, match="--name x=a --name y=b"):
+            binding.call({"x": 1} if constants else {"x": 1, "y": 1}, constants)
 
 
 def test_an_argument_that_the_port_lacks_is_never_dropped():

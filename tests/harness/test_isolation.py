@@ -1,9 +1,12 @@
 """Both sides get the same data, and no data set's result depends on what ran before it."""
 
+import os
+
 import pandas as pd
 import pytest
 
 import rparity
+from rparity.engine.threads import available_cores
 from rparity.locations import cache_folder
 
 DATA = [pd.DataFrame({"x": [float(number), 2.0]}) for number in range(1, 6)]
@@ -37,7 +40,6 @@ PYTHON_LEAKS = {
     "a variable": "seen = 'MARK' in os.environ; os.environ['MARK'] = '1'",
     "NumPy's errors": "seen = np.geterr()['divide'] == 'raise'; np.seterr(divide='raise')",
     "a pandas option": "seen = pd.options.display.precision == 2; pd.options.display.precision = 2",
-    "the input": "seen = data.x[1] != 2 or data.columns.name == 'a'; data.loc[1, 'x'] = 9; data.columns.name = 'a'",
     "another package": "seen = hasattr(np, 'mark'); np.mark = 1",
 }
 
@@ -52,7 +54,7 @@ def test_r_state_reaches_no_other_data_set(r_file, leak):
 
 
 @pytest.mark.parametrize("leak", PYTHON_LEAKS)
-def test_python_state_reaches_no_other_data_set(project, r_file, leak):
+def test_a_port_whose_answer_depends_on_earlier_calls_differs(project, r_file, leak):
     port = f"""
         import os
         import numpy as np
@@ -66,7 +68,41 @@ def test_python_state_reaches_no_other_data_set(project, r_file, leak):
             return {{"seen": int(seen)}}
     """
     project.write({"port.py": port, "helper.py": "count = 0"})
-    rparity.compare(r_file("run <- function(data) list(seen = 0)"), project.folder / "port.py", DATA).assert_agree()
+    result = rparity.compare(r_file("run <- function(data) list(seen = 0)"), project.folder / "port.py", DATA)
+    assert [quantity.cause for quantity in result.record.failing] == ["state"]
+    assert result.quantity("seen").verdict == "agree"
+
+
+def test_a_port_may_change_its_input(compare):
+    def port(data):
+        seen = data.x[1] != 2 or data.columns.name == "a"
+        data.loc[1, "x"], data.columns.name = 9, "a"
+        return seen
+
+    compare("FALSE", port, DATA).assert_agree()
+
+
+def test_state_shows_with_a_single_data_set_and_as_a_fault(compare):
+    calls = []
+    result = compare("1", lambda data: calls.append(1) or 1 / (2 - len(calls)))
+    assert "after others: ZeroDivisionError" in result.record.failing[0].explanation
+
+
+@pytest.mark.parametrize("key", ["0", "data.x[0]"])
+def test_a_warm_cache_costs_no_new_start_for_each_call(project, r_file, key):
+    port = f"""
+        cache = {{}}
+        def run(data):
+            if not cache:
+                open("{project.folder}/starts/log", "a").write("x")
+            return cache.setdefault({key}, 2) * data.x[0]
+    """
+    project.write({"code/port.py": port, "starts/log": ""})
+    data = [pd.DataFrame({"x": [float(number)]}) for number in range(60)]
+    reference, starts = r_file("run <- function(data) 2 * data$x"), project.folder / "starts"
+    rparity.compare(reference, project.folder / "code/port.py", data, writable=[starts]).assert_agree()
+    # One start and one audit for each shard.
+    assert len((starts / "log").read_text()) <= 2 * min(available_cores(), 15)
 
 
 def test_state_that_affects_only_a_middle_data_set_is_caught(compare):
@@ -77,9 +113,8 @@ def test_state_that_affects_only_a_middle_data_set_is_caught(compare):
         seen.append(1)
         return {"calls": len(seen) if data.x[0] == 3 else 1}
 
-    compare(
-        "n <<- get0('n', ifnotfound = 0) + 1; list(calls = if (data$x[1] == 3) n else 1)", port, DATA
-    ).assert_agree()
+    result = compare("n <<- get0('n', ifnotfound = 0) + 1; list(calls = if (data$x[1] == 3) n else 1)", port, DATA)
+    assert [quantity.cause for quantity in result.record.failing] == ["state"]
 
 
 def test_a_port_that_starts_threads_on_import_still_has_them(project, r_file):
@@ -135,6 +170,13 @@ def test_the_users_r_profile_and_an_ascii_locale_change_nothing(spread):
         "R_HOME": "/nowhere",
     }
     spread.run("rparity check ref.R port.py --data data.csv")
+
+
+def test_a_warm_r_sees_a_variable_that_has_changed(r_file, monkeypatch):
+    reference = r_file("run <- function(data) Sys.getenv('MINE')")
+    for value in ("one", "two"):
+        monkeypatch.setenv("MINE", value)
+        rparity.compare(reference, lambda data: os.environ["MINE"], DATA[0]).assert_agree()
 
 
 def test_an_edited_file_is_loaded_again_by_the_warm_r(project):

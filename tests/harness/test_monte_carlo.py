@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
 
 from benchmarks.error_rates import alarm_rate
 
@@ -124,6 +125,33 @@ def test_standard_errors_follow_their_labels(compare):
     body = "list(b = c(x = {}, y = 20), b_se = c(x = 0.01, y = 10))"
     assert compare(body.format(1.01), python, monte_carlo="b")
     assert not compare(body.format(2), python, monte_carlo="b")
+
+
+@pytest.mark.parametrize(
+    ("draw", "verdict"),
+    [
+        (lambda rng: rng.normal(5, 1, 500), "agree"),
+        (lambda rng: 5 + signal.lfilter([0.75**0.5], [1, -0.5], rng.normal(size=600))[100:], "agree"),
+        (lambda rng: rng.normal(5, 2.5, 500), "differ"),
+        (lambda rng: rng.normal(5, 0.85, 500), "differ"),
+        (lambda rng: np.full(500, 5.0), "differ"),
+        (lambda rng: 4 + rng.exponential(1, 500), "differ"),
+        (lambda rng: 5 + rng.uniform(-(3**0.5), 3**0.5, 500), "differ"),
+    ],
+)
+def test_draws_are_compared_as_a_distribution(compare, draw, verdict):
+    body, options = "list(z = cbind(rnorm(500), rnorm(500, 5)))", {"monte_carlo": "z"}
+    assert compare(body, lambda data, rng: {"z": np.c_[rng.normal(size=500), draw(rng)]}, **options).verdict == verdict
+
+
+def test_estimates_may_have_less_noise_than_rs(compare):
+    def port(centres):
+        return lambda data, rng: {"m": rng.normal(centres, 0.01, 30)}
+
+    compare("list(m = rnorm(30, 1:30, 0.1))", port(np.arange(1, 31)), monte_carlo="m").assert_agree()
+    alike = "list(m = rnorm(30, 1, 0.1))"
+    assert "draws: false" in repr(compare(alike, port(1), monte_carlo="m"))
+    compare(alike, port(1), quantities={"m": {"monte_carlo": True, "draws": False}}).assert_agree()
 
 
 def test_false_alarms_are_rare_and_a_stated_difference_is_found():

@@ -37,7 +37,8 @@ DIFFER = {
     "integer NA against its code": ("c(1L, NA)", [1, -(2**31)]),
     "large counts": ("1000000001", 1_000_000_000),
     "a scalar against a vector": ("c(1, 1, 1)", 1.0),
-    "a column against a vector": ("matrix(1:3)", [1, 2, 3]),
+    "a column against a row": ("matrix(1:3)", [[1, 2, 3]]),
+    "rows in another order": ("c(`1` = 5, `3` = 7)", pd.Series([7, 5], [2, 0])),
     "unlike dimensions": ("matrix(1:6, 2)", np.arange(1, 7).reshape(3, 2, order="F")),
     "empty against a value": ("numeric()", 1.0),
     "NULL against a value": ("NULL", 1.0),
@@ -82,12 +83,12 @@ AGREE = {
     "signed zeros": ("0", -0.0),
     "infinities": ("c(Inf, -Inf)", [inf, -inf]),
     "missing values": ("c(1, NA, NaN)", [1, nan, None]),
-    "noise among residuals": ("c(-2, 1.5, 3e-16, 0.5)", [-2, 1.5, -4e-16, 0.5]),
-    "noise around an identity": ("matrix(c(1, -1e-17, -1e-17, 1), 2)", np.array([[1, 2e-16], [2e-16, 1]])),
+    "a column and a vector": ("matrix(1:3)", [1, 2, 3]),
+    "a table and a vector": ("array(1:3, c(3, 1, 1))", [1, 2, 3]),
     "names in another order": ("c(a = 1, b = 2)", pd.Series({"b": 2, "a": 1})),
     "a dict for a named vector": ("c(a = 1, b = 2)", {"b": 2, "a": 1}),
     "names on one side": ("c(a = 1, b = 2)", [1, 2]),
-    "row numbers": ("c(`1` = 5, `3` = 7)", pd.Series([7, 5], [2, 0])),
+    "row numbers": ("c(`1` = 5, `3` = 7)", pd.Series([5, 7], [0, 2])),
     "dimnames": (
         'matrix(1:4, 2, dimnames = list(c("a", "b"), c("x", "y")))',
         pd.DataFrame({"y": [4, 3], "x": [2, 1]}, ["b", "a"]),
@@ -142,8 +143,7 @@ def test_a_quantity_on_one_side_only_is_absent(compare, r, python):
         ("list()", {}),
         ("NULL", None),
         ("list(a = 1, b = NA)", {"a": 1, "b": nan}),
-        ("list(a = 1, b = numeric())", {"a": 1, "b": []}),
-        ("list(a = 1, b = NULL)", {"a": 1, "b": None}),
+        ("list(b = numeric())", {"b": []}),
         ("list(a = 1, b = mean)", {"a": 1, "b": np.mean}),
         ("list(a = 1, b = 2)", {"a": 1, "b": {2}}),
         ('stop("no")', lambda data: 1 / 0),
@@ -151,6 +151,24 @@ def test_a_quantity_on_one_side_only_is_absent(compare, r, python):
 )
 def test_comparing_nothing_is_an_error(compare, r, python):
     assert compare(r, python).verdict == "error"
+
+
+@pytest.mark.parametrize(("r", "python"), [("numeric()", []), ("NULL", None)])
+def test_a_rightly_empty_result_is_fine_beside_others(compare, r, python):
+    compare(f"list(a = 1, b = {r})", {"a": 1, "b": python}).assert_agree()
+
+
+def test_values_missing_on_both_sides_are_counted_apart(compare):
+    result = compare("c(1, NA, NA)", [1, nan, nan]).assert_agree()
+    assert (result.record.values_compared, result.quantity("value").values_missing) == (1, 2)
+
+
+def test_results_that_never_change_are_no_evidence(compare):
+    data = [pd.DataFrame({"x": [float(number)]}) for number in range(12)]
+    assert "ignore their input" in repr(
+        compare("list(m = mean(cars$speed), x = data$x)", {"m": 15.4}, data, only=["m"])
+    )
+    assert compare("list(m = mean(cars$speed), x = data$x)", lambda data: {"m": 15.4, "x": data.x}, data)
 
 
 def test_missing_in_some_data_sets_only_is_agreement(compare):

@@ -88,7 +88,7 @@ def test_an_htest_needs_no_unpacking(compare):
             "conf_int": list(test.confidence_interval()),
         }
 
-    assert {q.name for q in compare("t.test(data$x)", port).record.failing} == {"estimate", "null.value", "stderr"}
+    assert {q.name for q in compare("t.test(data$x)", port).record.failing} == {"estimate", "stderr"}
     result = compare("t.test(data$x)", port, ignore=["estimate", "null.value", "stderr"]).assert_agree()
     assert {"method", "stderr"} <= set(result.record.not_compared)
 

@@ -2,11 +2,14 @@
 
 import re
 import shlex
+import shutil
 import sys
 
 import pandas as pd
 import pytest
 
+from rparity.engine.plan import Plan
+from rparity.engine.stamps import discard_stale
 from rparity.engine.steps import STEPS
 from rparity.locations import WORKFLOW_ROOT
 from rparity.pair.study import Overrides, study_of_file
@@ -101,6 +104,45 @@ def test_a_port_reruns_when_a_file_that_it_looks_for_appears(spread):
     (spread.folder / "override.json").unlink()
     spread.run(RUN)
     spread.write({"more/a": ""}).run(RUN, status=1)
+
+
+def test_nothing_is_reused_after_a_hidden_input_has_changed(spread, tmp_path, monkeypatch):
+    """A Parquet file and a variable affect a data set that no recheck runs, and no stamp knows of the far file."""
+    read = """
+        import os, pandas as pd, subprocess
+        def run(data, scale):
+            rare = pd.read_parquet("models").w[0] * float(os.environ.get("RARE", 1)) if len(data) == LENGTH else 1
+            far = float(subprocess.check_output(["cat", FAR]))
+            return {"mean": data.x.mean() * rare * far, "sd": data.x.std()}
+    """
+    spread.edit("pair.yaml", "[data.csv,", "[data.csv, long.csv,")
+    spread.write({"port.py": read.replace("LENGTH", "40").replace("FAR", repr(str(tmp_path / "far"))), "../far": "1"})
+    spread.write({"long.csv": "x\n" + "1.5\n2\n" * 20, "models/.keep": ""})
+
+    def save(weight):
+        pd.DataFrame({"w": [weight]}).to_parquet(spread.folder / "models" / "w.parquet")
+
+    save(1.0)
+    run = f"{RUN} --only mean"
+    assert "Reused" not in spread.run(run)
+    assert "the data, R's results, the port's results (spread)" in spread.run(run)
+    plan = Plan.load(spread.folder / "out/.rparity/plan.json")
+
+    def port_is_stale_after(change):
+        """On a copy of the finished run, since only the decision is of interest."""
+        saved = shutil.copytree(plan.output.state, tmp_path / "saved")
+        change()
+        is_stale = "python" not in discard_stale(plan)[1]["spread"]
+        shutil.rmtree(plan.output.state)
+        saved.rename(plan.output.state)
+        return is_stale
+
+    assert not port_is_stale_after(lambda: monkeypatch.setenv("UNRELATED", "2"))
+    assert port_is_stale_after(lambda: monkeypatch.setenv("RARE", "2"))
+    monkeypatch.delenv("RARE")
+    assert port_is_stale_after(lambda: spread.write({"../far": "2"}))
+    spread.write({"../far": "1"})
+    assert port_is_stale_after(lambda: save(2.0))
 
 
 def test_a_fault_is_not_cached(spread):

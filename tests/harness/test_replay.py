@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 GIBBS = """
 mu <- 0; total <- c(0, 0); n <- nrow(data)
@@ -61,6 +62,40 @@ def test_a_gibbs_sampler_agrees_at_the_ordinary_tolerance(compare):
 )
 def test_each_kind_of_draw_is_replayed(compare, r, draw):
     compare(f"list(x = {r})", lambda data, rng: {"x": draw(rng)}, replay_draws=True, rtol=0).assert_agree()
+
+
+@pytest.mark.parametrize(
+    ("r", "draw"),
+    [
+        ("rnorm(3)", lambda rng: np.random.default_rng(rng).standard_normal(3)),
+        ("sample.int(10, 3, TRUE) - 1L", lambda rng: rng.integers(10, size=3, dtype=np.int16)),
+        ("sample.int(10, 3, TRUE) - 1L", lambda rng: stats.randint.rvs(0, 10, size=3, random_state=rng)),
+        ("rnorm(3, 5, 2)", lambda rng: stats.norm.rvs(5, 2, size=3, random_state=rng)),
+        ("runif(3, 2, 5)", lambda rng: stats.uniform.rvs(2, 3, size=3, random_state=rng)),
+        ("rexp(3, 4)", lambda rng: stats.expon.rvs(scale=1 / 4, size=3, random_state=rng)),
+        ("rgamma(3, 2, 4)", lambda rng: stats.gamma.rvs(2, scale=1 / 4, size=3, random_state=rng)),
+        (
+            "sd(replicate(50, mean(sample(1:7, replace = TRUE))))",
+            lambda rng: stats.bootstrap([range(1, 8)], np.mean, n_resamples=50, method="basic", rng=rng).standard_error,
+        ),
+        ("""{ RNGkind("L'Ecuyer-CMRG"); set.seed(1); rnorm(3) }""", lambda rng: rng.normal(size=3)),
+        (
+            "{ old <- .Random.seed; set.seed(1); x <- rnorm(1); .Random.seed <<- old; c(x, rnorm(1)) }",
+            lambda rng: rng.normal(size=2),
+        ),
+        ("c(mvrnorm(3, 1, matrix(4)))", lambda rng: 1 + 2 * rng.standard_normal(3)),
+    ],
+)
+def test_ordinary_idioms_are_replayed(compare, r, draw):
+    compare(r, lambda data, rng: draw(rng), replay_draws=True, r_packages=["MASS"]).assert_agree()
+
+
+def test_a_wrong_scale_or_another_distribution_does_not_pass(compare):
+    assert (
+        compare("rnorm(3, 5, 2)", lambda data, rng: 5 + 4 * rng.standard_normal(3), replay_draws=True).verdict
+        == "differ"
+    )
+    assert "cannot be replayed" in repr(compare("1", lambda data, rng: rng.logistic(), replay_draws=True))
 
 
 def swallowing(rng):

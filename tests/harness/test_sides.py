@@ -71,12 +71,11 @@ def test_numbas_parallel_loops_and_its_cache(spread):
 def test_a_port_that_crashes_only_in_a_fork_runs_without_one_and_stays_isolated(project, r_file):
     port = """
         import os
-        loaded_in, calls = os.getpid(), []
+        loaded_in = os.getpid()
         def run(data):
             if os.getpid() != loaded_in:
                 os.abort()
-            calls.append(open("mark", "x"))
-            return len(calls)
+            return open("mark", "x").write("x")
     """
     before = project.write({"port.py": port}).files()
     result = rparity.compare(r_file("run <- function(data) 1"), project.folder / "port.py", DATA[:2]).assert_agree()

@@ -3,6 +3,7 @@
 import datetime
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -84,6 +85,45 @@ def test_spreadsheets_and_parquet_give_the_same_bits(read, tmp_path):
         assert encode(read((tmp_path / name).read_bytes(), name.upper())) == encode(read(CLEAN))
 
 
+def test_a_row_of_missing_values_can_be_kept(read):
+    np.testing.assert_array_equal(to_frame(read("x,y\n1,2\n,\n3,4\n", empty_rows="missing"))["x"], [1, np.nan, 3])
+
+
+@pytest.mark.parametrize("content", ['"x" "t"\n"1" 1.5 "a b"\n"2" NA "c"\n', "x   n  t\n 1.5  1  a\n NA   2  c \n"])
+def test_spaces_may_separate(read, content):
+    np.testing.assert_array_equal(to_frame(read(content))["x"], [1.5, np.nan])
+
+
+def test_years_stay_as_row_names(read):
+    assert read('"","x"\n"1999",1\n"2000",2\n').row_names == ["1999", "2000"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([[12, "1,5"], ["1.500", 2.25]], [12, 1500]),
+        ([[12, 1.5], ["#N/A", 2]], [12, np.nan]),
+        ([[12, 1.5], ["1.500", 2]], "line 3 has the text '1.500'.*--decimal"),
+        ([[12, 1.5], ["#DIV/0!", 2]], "cell A3 holds the error #DIV/0!"),
+        ([[12, 1.5], ["=A2*2", 2]], "cell A3 holds a formula with no stored value"),
+    ],
+)
+def test_a_workbook_as_people_make_it(read, tmp_path, cells, expected):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    book.active.append(["These are the counts."])
+    sheet = book.create_sheet("Counts")
+    for row in [["x", "y"], *cells]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    content = (tmp_path / "a.xlsx").read_bytes()
+    if isinstance(expected, str):
+        with pytest.raises(RparityError, match=expected):
+            read(content, "a.xlsx")
+    else:
+        np.testing.assert_array_equal(to_frame(read(content, "a.xlsx"))["x"], expected)
+
+
 def test_r_files_are_read_whole(compare, tmp_path):
     make = (
         'd <- data.frame(x = c(NA, NaN, 0.1), f = factor(c("a", "b", "a"), c("b", "a")), row.names = c("p", "q", "r"))'
@@ -127,6 +167,10 @@ def test_a_file_of_one_column(read, content):
         ("1,2\n3,4\n", "holds numbers, not column names", {"header_line": 1}, 3),
         ("a,b\n9007199254740993,1\n", "beyond 2.*--text-column", {"text_columns": ["a"]}, "9007199254740993"),
         ("a,b\n1.5,1\n<0.1,2\n", "line 3.*'<0.1'", {"text_columns": ["a"]}, "1.5"),
+        ("a,b\n,\n1,2\n", "line 2 has nothing but separators", {"empty_rows": "skip"}, 1),
+        ("a,b\n1,2\n3,4\nSource: ONS,\n", "line 4 looks like a note.*--last-line 3", {"last_line": 3}, 1),
+        ("a,b\nUK,2\nFR,4\nNote: rounded,\n", "line 4 looks like a note", {"last_line": 3}, "UK"),
+        ("my group\nplot 1\nplot 2\n", "--separator space or none", {"separator": "none"}, "plot 1"),
         ("a,b\né,1\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}, "é"),
     ],
 )

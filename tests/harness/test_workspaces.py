@@ -73,9 +73,7 @@ def test_a_folder_beside_the_programs_is_read_and_kept(project, kernel, marker):
     python = "pathlib.Path('../data/x.csv').unlink()"
     programs(project, r, python, value='k + read.csv("../data/x.csv")$x', ported="7")
     before = state_of(root)
-    is_refused = (kernel, marker) == ("landlock", "unmarked")
-    output = project.run(f"{on(kernel)} {CHECK}", status=2 * is_refused)
-    assert ("data/x.csv" in output) == is_refused
+    project.run(f"{on(kernel)} {CHECK}")
     assert state_of(root) == before
 
 
@@ -147,6 +145,32 @@ def test_a_home_folder_with_its_caches_and_its_temporary_folder(spread, kernel):
     assert [path.name for path in (spread.folder / "tmp").iterdir()] == [".keep"]
 
 
+@pytest.mark.parametrize("kernel", ["landlock", "bare"])
+def test_an_original_is_never_read_in_place_of_what_was_written(spread, kernel):
+    programs(spread.write({"k": "1\n"}), 'writeLines("2", "k")', value=f'scan("{spread.folder}/k")')
+    assert "also used the full path" in spread.run(f"{on(kernel)} {CHECK}", status=2)
+
+
+def test_a_refused_removal_is_a_fault_though_r_says_nothing(spread):
+    programs(spread.write({".venv/pyvenv.cfg": ""}), 'unlink(".venv/pyvenv.cfg")')
+    assert "pyvenv.cfg" in spread.run(f"{on('landlock')} {CHECK}", status=2)
+
+
+@pytest.mark.parametrize("kernel", ["landlock", "bare"])
+def test_a_callable_writes_beside_the_copy_of_its_module(spread, kernel):
+    main = """
+        import pathlib, rparity
+        log = open("log", "a")
+        def port(data):
+            print("x", file=log, flush=True)
+            return {"v": pathlib.Path(__file__).with_name("data.csv").write_text("x")}
+        rparity.compare("ref.R", port, "data.csv").assert_agree()
+    """
+    before = state_of(programs(spread).write({"main.py": main, "log": ""}).folder)
+    spread.run(f"{on(kernel)} python main.py")
+    assert state_of(spread.folder) == before
+
+
 def test_a_renamed_file_is_the_one_that_r_reads(spread):
     r = 'write.csv(data.frame(m = median(data$x)), "result.tmp"); file.rename("result.tmp", "result.csv")'
     programs(spread, r, value='read.csv("result.csv")$m', ported="data.x.mean()")
@@ -175,10 +199,11 @@ def test_shrinking_leaves_an_input_that_the_port_saves_over(spread):
     ],
 )
 def test_no_call_sees_what_another_wrote(project, write, seen):
-    code = f"run <- function(data) {{ seen <- {seen}; if (data$x %in% c(7, 8, 31)) {write}; list(seen = seen + 0) }}"
+    result = "list(seen = seen + 0, x = data$x)"
+    code = f"run <- function(data) {{ seen <- {seen}; if (data$x %in% c(7, 8, 31)) {write}; {result} }}"
     project.write({"ref.R": f'writeLines("a", "loaded")\n{code}', "kept": "REAL\n", "folder/inner/kept": ""})
     before = state_of(project.folder)
-    result = rparity.compare(project.folder / "ref.R", lambda data: {"seen": 0}, DATA).assert_agree()
+    result = rparity.compare(project.folder / "ref.R", lambda data: {"seen": 0, "x": data.x}, DATA).assert_agree()
     assert (result.record.datasets, state_of(project.folder)) == (len(DATA), before)
 
 

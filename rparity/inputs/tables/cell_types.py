@@ -56,7 +56,7 @@ class Column:
         """The decimal marks under which every cell is a number."""
         if self.present.empty or self.present.str.fullmatch(r"0[0-9]+").any():
             return set()
-        return {mark for mark in ".," if self.all_match(_number(mark))}
+        return {mark for mark in ".," if self.all_match(number_pattern(mark))}
 
     @cached_property
     def has_marks(self) -> bool:
@@ -85,7 +85,7 @@ class _DoubtError(Exception):
     """The arguments are the row, and what is wrong with its cell."""
 
 
-def _number(mark: str) -> str:
+def number_pattern(mark: str) -> str:
     point = re.escape(mark)
     whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{_GROUPING[mark]}[0-9]{{3}})+"
     return rf"[-+]?(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:e[-+]?[0-9]+)?|{_SPECIAL}"
@@ -104,10 +104,10 @@ def _typed(column: Column, decimal: str | None, options: ReadOptions, separator:
     if dates := _dates(column, options.date_format):
         return dates
     if (
-        column.all_match(f"{_number('.')}|{_number(',')}|{_LIKE_A_NUMBER}")
+        column.all_match(f"{number_pattern('.')}|{number_pattern(',')}|{_LIKE_A_NUMBER}")
         and not present.str.fullmatch(r"0[0-9]+").any()
     ):
-        is_number = present.str.fullmatch(_number(decimal or "."))
+        is_number = present.str.fullmatch(number_pattern(decimal or "."))
         # A column that is all version numbers or all ranges is text. One with a few odd numbers is a mistake.
         if (is_number.any() and not is_number.all()) or present.str.contains("[%$€£]").all():
             raise _DoubtError(is_number.idxmin(), "is not a plain number like the others. Make it a number or NA")

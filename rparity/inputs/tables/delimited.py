@@ -2,19 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from rparity.errors import RparityError, listed
 from rparity.inputs.tables.grid import table_of_rows
-from rparity.inputs.tables.header import Row, find_header
-from rparity.pair.sources import ReadOptions
+from rparity.inputs.tables.header import Row, could_be_number, find_header
+from rparity.pair.sources import NO_SEPARATOR, ReadOptions
 from rparity.values.tree import Value
 
 _SEPARATORS = ",;\t|"
-# Splits nothing: for a file of one column.
-_NONE = "\x1f"
 _SAMPLE_ROWS = 200
 
 
@@ -37,14 +35,15 @@ def read_delimited(path: Path, options: ReadOptions) -> Value:
 
 
 def _rows(content: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(
-        io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=separator in ",;|", strict=True
-    )
+    lines: Iterable[str] = io.StringIO(content, newline="")
+    if separator == " ":
+        lines = (line.strip(" \r\n") + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator in ",;| ", strict=True)
     line = 1
     try:
         for cells in reader:
             # In a file of one column, "" is how a missing value is told from an empty line.
-            yield Row(line, ["NA"] if cells == [""] and separator == _NONE else cells)
+            yield Row(line, ["NA"] if cells == [""] and separator == NO_SEPARATOR else cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise RparityError(
@@ -75,5 +74,25 @@ def _separator_of(content: str, options: ReadOptions) -> str:
     first_line = next((line for line in sample.splitlines() if line.strip()), "")
     # Commas in numbers alone, under a header that has none, are decimal marks.
     if not best or (not scores[best[0]][0] and best[0] not in first_line):
-        return _NONE
+        return " " if _is_spaced(sample) else NO_SEPARATOR
     return best[0]
+
+
+def _is_spaced(sample: str) -> bool:
+    """As write.table saves it. A single column of text has spaces too, but hardly as many in every line."""
+    try:
+        rows = [row for row in islice(_rows(sample, " "), _SAMPLE_ROWS) if not row.is_empty]
+    except RparityError:
+        return False
+    header, *body = rows or [Row(0, [])]
+    widths = {len(row.cells) for row in body}
+    if len(widths) != 1 or (width := widths.pop()) - len(header.cells) not in (0, 1) or width < 2:
+        return False
+    numeric = sum(all(map(could_be_number, cells)) for cells in zip(*(row.cells for row in body), strict=True))
+    if sample.lstrip().startswith('"') or (len(header.cells) > 1 and (numeric == width or (numeric and width > 2))):
+        return True
+    if numeric and len(header.cells) > 1:
+        raise RparityError(
+            "it may be one column, or several with spaces between. Say which with --separator space or none"
+        )
+    return False

@@ -2,20 +2,23 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 
 from rparity.errors import RparityError, choices
 from rparity.inputs.tables.cell_types import Column, typed_columns
-from rparity.inputs.tables.header import Row, find_header, refuse_doubtful_header
+from rparity.inputs.tables.header import Row, could_be_number, find_header, refuse_doubtful_header
 from rparity.pair.sources import ReadOptions
 from rparity.values.tree import Value, data_frame
 
 MAX_COLUMNS = 100_000
+_NOTE = re.compile(r"\s*([*†©#]|(sources?|notes?|data|quelle)\b.*:|n ?= ?\d)", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
 
 
 def table_of_rows(all_rows: list[Row], options: ReadOptions, separator: str) -> Value:
+    all_rows = [row for row in all_rows if row.line <= options.last_line] if options.last_line else all_rows
     rows = [row for row in all_rows if not row.is_empty]
     if not rows:
         raise RparityError("it is empty. A table needs a header and at least one row")
@@ -23,6 +26,10 @@ def table_of_rows(all_rows: list[Row], options: ReadOptions, separator: str) -> 
     header, body = rows[at], rows[at + 1 :]
     if not options.header_line:
         refuse_doubtful_header(rows, at)
+    if options.empty_rows != "skip":
+        body = _with_missing_rows(all_rows, header, body, options, separator)
+    if not options.last_line:
+        _refuse_note(body)
     if not body:
         raise RparityError(f"it has a header (line {header.line}) but no rows")
     names = [cell.strip() for cell in header.cells]
@@ -48,6 +55,46 @@ def table_of_rows(all_rows: list[Row], options: ReadOptions, separator: str) -> 
     return data_frame([column.name for column in columns], values, row_names or len(body))
 
 
+def _with_missing_rows(
+    rows: list[Row], header: Row, body: list[Row], options: ReadOptions, separator: str
+) -> list[Row]:
+    """pandas writes a row of missing values as nothing but separators, and a spreadsheet an empty row likewise."""
+    blank = [row for row in rows if row.line > header.line and row.is_empty and len(row.cells) == len(header.cells) > 1]
+    if options.empty_rows:
+        return sorted([*body, *blank])
+    # No program leaves a line above its header, an unnamed last column, or a line without separators.
+    is_laid_out = header.line > 1 or not header.cells[-1].strip() or any(not row.cells for row in rows[:-1])
+    if blank and separator and not is_laid_out:
+        raise RparityError(
+            f"line {blank[0].line} has nothing but separators. It may be an empty row, or one of missing values. "
+            "Say which with --empty-rows skip or --empty-rows missing"
+        )
+    return body
+
+
+def _refuse_note(body: list[Row]) -> None:
+    """Words under the table would pass for an observation, and turn a column of numbers into text."""
+    count = len(list(takewhile(_could_be_note, reversed(body))))
+    if not 0 < count < len(body):
+        return
+    table, first = body[:-count], body[-count]
+    is_apart = first.line > table[-1].line + 1
+    follows_numbers = all(could_be_number(row.cells[0]) for row in table) and any(row.cells[0].strip() for row in table)
+    if (
+        follows_numbers
+        or _NOTE.match(first.cells[0])
+        or (is_apart and len(table[-1].cells) > 1 and " " in first.cells[0])
+    ):
+        raise RparityError(
+            f"line {first.line} looks like a note under the table ('{first.cells[0]:.40}'). Leave it out with "
+            f"--last-line {table[-1].line}, or keep it with --last-line {body[-1].line}"
+        )
+
+
+def _could_be_note(row: Row) -> bool:
+    return row.filled == 1 and bool(re.search(r"[^\W\d_]{2}", row.cells[0])) and not could_be_number(row.cells[0])
+
+
 def _refuse_total(last: Row, columns: list[Value]) -> None:
     """A spreadsheet's row of sums would pass for an observation."""
     numeric = (column.as_doubles() for column in columns if column.kind in ("double", "integer") and not column.classes)
@@ -60,7 +107,7 @@ def _refuse_total(last: Row, columns: list[Value]) -> None:
 
 
 def _take_row_names(columns: list[Column]) -> list[str] | None:
-    """Removes the first column if write.csv or to_csv added it. Row numbers are no names."""
+    """Removes the first column if write.csv or to_csv added it. Row numbers are no names, but years are."""
     if (
         len(columns) < 2
         or columns[0].name not in ("", "Unnamed: 0")
@@ -68,7 +115,8 @@ def _take_row_names(columns: list[Column]) -> list[str] | None:
     ):
         return None
     cells = list(columns.pop(0).cells)
-    return None if all(cell.isdigit() for cell in cells) else cells
+    are_years = all(re.fullmatch(r"[12]\d{3}", cell) for cell in cells)
+    return None if all(cell.isdigit() for cell in cells) and not are_years else cells
 
 
 def _check_names(names: list[str], header: Row, options: ReadOptions) -> None:

@@ -68,14 +68,14 @@ def refuse_doubtful_header(rows: list[Row], at: int) -> None:
 def _words_above_numbers(rows: list[Row], at: int) -> Row | None:
     """The last of the few rows after `at` that are all words, if a column of numbers follows them."""
     wordy = list(
-        takewhile(lambda row: not any(map(_could_be_number, filter(str.strip, row.cells))), rows[at + 1 : at + 6])
+        takewhile(lambda row: not any(map(could_be_number, filter(str.strip, row.cells))), rows[at + 1 : at + 6])
     )
     below = zip(*(row.cells for row in rows[at + 1 + len(wordy) : at + 200]), strict=False)
-    numeric = (any(map(_NUMBER.fullmatch, cells)) and all(map(_could_be_number, cells)) for cells in below)
+    numeric = (any(map(_NUMBER.fullmatch, cells)) and all(map(could_be_number, cells)) for cells in below)
     if wordy and any(is_numeric and word.strip() for is_numeric, word in zip(numeric, wordy[-1].cells, strict=False)):
         return wordy[-1]
     return None
 
 
-def _could_be_number(cell: str) -> bool:
+def could_be_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) or cell.strip().lower() in MISSING_AMONG_NUMBERS

@@ -1,4 +1,5 @@
-# The files that the program reads are noted, so that a change to any makes its stored results stale.
+# The workspace shows which of its files were read. These notes add what it cannot: a file outside it, and one that
+# was only looked for. They change nothing in what R does.
 
 used <- new.env()
 made <- new.env()
@@ -18,27 +19,12 @@ note_paths <- function(paths, mode = "") {
   }
 }
 
-note_listing <- function(paths, pattern, recursive = FALSE) {
-  if (!is.character(paths)) return()
-  listing <- paste0(" listed as ", if (recursive) "deep:", pattern)
-  for (path in absolute(paths[is_path(paths)])) used[[paste0(path, listing)]] <- TRUE
-}
-
-note_glob <- function(patterns) {
-  for (pattern in patterns) {
-    folder <- sub("/[^/]*[*?[].*", "", absolute(pattern))
-    names <- if (!grepl("[", pattern, fixed = TRUE)) utils::glob2rx(basename(pattern))
-    note_listing(folder, names, recursive = grepl("[*?[].*/", pattern))
-  }
-}
-
 refuse_stdin <- function(description) {
   if (identical(description, "stdin")) fault("input", "the program waits for input; pass the value as a parameter")
 }
 
 original_path_expand <- path.expand
 
-# Readers written in C, such as fread's and readxl's, first pass their path through one of these.
 watch_files <- function() {
   watch <- function(name, step) {
     watched <- get(name, baseenv())
@@ -50,8 +36,6 @@ watch_files <- function() {
   for (name in c("normalizePath", "path.expand")) watch(name, bquote(.(note_paths)(path)))
   watch("dyn.load", bquote(.(note_paths)(x)))
   for (name in c("file.exists", "file.info")) watch(name, bquote(.(note_paths)(c(...))))
-  for (name in c("list.files", "dir")) watch(name, bquote(.(note_listing)(path, pattern, recursive)))
-  watch("Sys.glob", bquote(.(note_glob)(paths)))
   watch("file", bquote(.(refuse_stdin)(description)))
 }
 

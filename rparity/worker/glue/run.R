@@ -22,6 +22,13 @@ enter_workspace <- function() {
   if (!nzchar(program$copy)) return()
   # The kernel has not put the copy in the project's place, so a script that moves there is led to the copy.
   original <- setwd
+  remove <- unlink
+  # R would not say that the kernel has refused it.
+  replace_function("unlink", "base", function(x, recursive = FALSE, ...) {
+    status <- remove(x, recursive, ...)
+    if (status) for (path in Sys.glob(x)) if (recursive || !dir.exists(path)) file.remove(path)
+    invisible(status)
+  })
   replace_function("setwd", "base", function(dir) {
     path <- paste0(normalizePath(dir, mustWork = FALSE), "/")
     is_moved <- startsWith(path, paste0(program$project, "/")) && !startsWith(path, program$copy)
