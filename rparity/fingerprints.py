@@ -19,6 +19,7 @@ _LISTING, _DEEP = " listed as ", "deep:"
 _LARGE_BYTES = 100_000_000
 _SOURCES = (".py", ".r", ".sh")
 _OF_THE_SHELL = ("_", "PWD", "OLDPWD", "SHLVL")
+_OF_THE_MACHINE = ("HOME", "USER", "LOGNAME", "PATH", "TMPDIR", "HOSTNAME", "CI")
 _SYSTEM = ("/etc/", "/usr/", "/bin/", "/lib/", "/run/")
 
 
@@ -30,6 +31,12 @@ def digest(content: Any) -> str:
 def listing(folder: str, pattern: str) -> str:
     """What stands for the names in a folder that match a pattern, wherever a path is expected."""
     return f"{folder}{_LISTING}{pattern}"
+
+
+def subject_of(path: str) -> str:
+    """A path or a listing, as the subject of a sentence."""
+    folder, is_listing, _ = path.partition(_LISTING)
+    return f"the list of files in {folder}" if is_listing else path
 
 
 def signature(path: str | Path) -> str:
@@ -77,6 +84,19 @@ def variables_signature(files: Iterable[str]) -> str:
         with suppress(OSError):
             words.update(re.findall(r"""(?<=["'${])\w+""", Path(file).read_text(errors="replace")))
     return digest({name: value for name, value in os.environ.items() if name in words and name not in _OF_THE_SHELL})
+
+
+def variables_read_by_r(files: Iterable[str]) -> dict[str, str]:
+    """Those that R code asks for by name. The hash is too short to give a secret away."""
+    sources = (
+        Path(file).read_text(errors="replace") for file in files if file.lower().endswith(".r") and Path(file).is_file()
+    )
+    names = {name for source in sources for name in re.findall(r"""Sys\.getenv\(\s*["'](\w+)""", source)}
+    return {name: variable_signature(name) for name in sorted(names.difference(_OF_THE_SHELL, _OF_THE_MACHINE))}
+
+
+def variable_signature(name: str) -> str:
+    return digest(os.environ[name])[:4] if name in os.environ else ABSENT
 
 
 def installed_signature(paths: Iterable[str]) -> str:

@@ -94,8 +94,9 @@ def r_file(tmp_path_factory):
     folder, numbers = tmp_path_factory.mktemp("r"), count()
 
     def write(code):
-        path = folder / str(next(numbers)) / "ref.R"
-        path.parent.mkdir()
+        # Each is a project of its own, with few neighbours for its workspace to link to.
+        path = folder.joinpath(*f"{next(numbers):04}", "ref.R")
+        path.parent.mkdir(parents=True)
         path.write_text(textwrap.dedent(code).lstrip("\n"), encoding="utf-8")
         return path
 

@@ -16,7 +16,7 @@ import msgpack
 from rparity.baselines.format import DATA_KEYS, FORMAT, MANIFEST, checksum_of, folder_of, request_of
 from rparity.errors import RparityError, listed
 from rparity.files import unpack_items
-from rparity.fingerprints import ABSENT, digest, signature
+from rparity.fingerprints import ABSENT, digest, signature, subject_of, variable_signature
 from rparity.inputs.call import Call
 from rparity.pair.study import Study
 from rparity.sides.r_installation import r_of
@@ -39,7 +39,7 @@ class Baseline:
                 raise self._refusal(f"is damaged: {MANIFEST} does not match its checksum")
             if manifest["format"] == 1:
                 manifest["request"] |= {"R package": None, "arguments": {}, "tightening": False}
-                manifest["data_files"] = {}
+                manifest |= {"data_files": {}, "variables": {}}
             self._data_options = [str(word) for word in manifest["data_options"]] or self._data_options
             self._blocks = [
                 (self.folder / Path(b["file"]).name, b["sha256"], int(b["datasets"])) for b in manifest["blocks"]
@@ -75,10 +75,16 @@ class Baseline:
             self.manifest["files"] | (self.manifest["data_files"] if study.pair.sources else {})
         ).items():
             if (found := signature(f"{study.r_folder}/{name}")) != earlier:
-                changes.append(
-                    f"{name} {'is gone' if found == ABSENT else 'has appeared' if earlier == ABSENT else 'has changed'}"
-                )
-        return changes + (self._version_changes() if versions else [])
+                state = "is gone" if found == ABSENT else "has appeared" if earlier == ABSENT else "has changed"
+                changes.append(f"{subject_of(name)} {state}")
+        # One that is unset here, as a key for a service may be, says nothing about what R would do.
+        variables = (
+            name
+            for name, earlier in self.manifest["variables"].items()
+            if variable_signature(name) not in (earlier, ABSENT)
+        )
+        of_this_r = [*self._version_changes(), *(f"the variable {name} has changed" for name in variables)]
+        return changes + (of_this_r if versions else [])
 
     def entries(self, positions: Sequence[int] | None = None) -> Iterator[tuple[Call, Outcome]]:
         """All of them, or those at the given ascending positions."""

@@ -24,7 +24,7 @@ from rparity.compare.noise import Measure
 from rparity.compare.trial import Trial
 from rparity.errors import RparityError, counted, listed
 from rparity.files import locked_folder, pack_items, write_bytes
-from rparity.fingerprints import digest, edited_since, project_files
+from rparity.fingerprints import digest, edited_since, project_files, variables_read_by_r
 from rparity.pair.study import Study
 from rparity.report.words import movement_line
 from rparity.sides.usage import Usage
@@ -65,6 +65,7 @@ def record_baseline(
             "request": request_of(study),
             "files": project_files((file for file in r.own_files if file != program), study.r_folder),
             "data_files": project_files((file for file in calls.own_files if file not in sources), study.r_folder),
+            "variables": variables_read_by_r(r.own_files),
             "own_r": bool(study.pair.reference.python),
             "attached": sorted(study.pair.reference.package_names),
             "r": r.facts,

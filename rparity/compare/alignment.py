@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
-from rparity.compare.attributes import carried, carries_any, is_bookkeeping, unwrapped
+from rparity.compare.attributes import OF_A_SEARCH, carried, carries_any, is_bookkeeping, unwrapped
 from rparity.compare.invariances import row_order
 from rparity.compare.matching import Errors, Match, Matcher
 from rparity.compare.monte_carlo.standard_errors import SUFFIX, takes_standard_error
@@ -93,6 +93,8 @@ class Aligner:
         for at, position in enumerate(positions):
             if at in used_errors[0]:
                 matches.append(Match(f"{names[at]} (used as Monte Carlo error)", None, None, "left_out"))
+            elif is_offered and keys[at] in OF_A_SEARCH:
+                matches.append(Match(names[at], None, None, "left_out"))
             elif position is None:
                 matches.append(self._one_sided(name, names[at], keys[at], r, at, "R"))
             else:

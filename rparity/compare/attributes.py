@@ -35,6 +35,8 @@ _OF_CLASSES = {
 }
 # The key under which a port's dict has the value itself, beside its attributes.
 _VALUE_KEYS = ("value", "values", "data", ".Data")
+# Of an optimiser's result, which in R has no class.
+OF_A_SEARCH = ("counts", "convergence", "message", "iterations", "evaluations", "iter", "init.it", "estim.prec")
 _PERIOD_SECONDS = {"day": 86400, "hour": 3600, "minute": 60}
 
 
@@ -92,7 +94,7 @@ def _spellings(attributes: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def _times(r: Value, python: Value) -> Carried:
-    """Of a `ts`, in years, or of a zoo or an xts. Times that merely count 1, 2, 3 are no result."""
+    """Of a `ts`, in years, or of a zoo or an xts. Times that merely count from 1 are no result."""
     frequency = 12.0 if "index" in r.attributes and "yearmon" in r.attributes["index"].classes else 0.0
     if "tsp" in r.attributes:
         start, _, frequency = r.attributes["tsp"].data
@@ -101,11 +103,11 @@ def _times(r: Value, python: Value) -> Carried:
         times = Value("double", r.attributes["index"].as_doubles(), {"class": text(["POSIXct"])})
     else:
         times = r.attributes["index"]._replace(attributes={}) if frequency else r.attributes["index"]
-    if not times.classes and np.array_equal(times.data, np.arange(1, len(times.data) + 1)):
+    if not times.classes and np.array_equal(times.data, 1 + np.arange(len(times.data)) / (frequency or 1)):
         return Carried("time", times, None, False)
     index = python.attributes.get("time") or python.attributes.get(INDEX) or _numeric_labels(python)
     if index and frequency and (cells := cells_of(index)) and cells.kind == "time":
-        index = _in_years(cells.values, times.data, frequency)
+        index = _in_years(cells.values, frequency)
     return Carried("time", times, index, True)
 
 
@@ -117,13 +119,14 @@ def _numeric_labels(python: Value) -> Value | None:
         return None
 
 
-def _in_years(seconds: np.ndarray, r_years: np.ndarray, frequency: float) -> Value:
+def _in_years(seconds: np.ndarray, frequency: float) -> Value:
     """A date anywhere within one of R's periods stands for that period."""
     instants = np.nan_to_num(seconds).astype("datetime64[s]")
     if 12 % frequency == 0:
         years = 1970 + instants.astype("datetime64[M]").astype(float) // (12 / frequency) / frequency
         return Value("double", years)
-    first = instants.astype("datetime64[Y]")
-    years = 1970 + first.astype(float) + (instants - first) / ((first + 1).astype("datetime64[s]") - first)
-    is_same = np.abs(years - r_years) < 1 / frequency if years.shape == r_years.shape else False
-    return Value("double", np.where(is_same, np.resize(r_years, years.shape), years))
+    # R counts days or weeks on from the first, and knows no leap years.
+    year = instants[:1].astype("datetime64[Y]")
+    periods = np.r_[(instants[:1] - year) / np.timedelta64(1, "D"), np.diff(seconds) / 86400] * frequency / 365.25
+    steps = np.r_[np.floor(periods[:1] + 0.25 * frequency / 365.25), np.rint(periods[1:])]
+    return Value("double", 1970 + year.astype(float) + np.cumsum(steps) / frequency)

@@ -88,7 +88,7 @@ def _quantity(study: Study, comparison: Comparison, tally: Tally, explain: Expla
         error_by_dataset=tally.error_by_dataset(len(comparison.names)),
     )
     if not (tally.has_informative_value or tally.values or tally.missing):
-        return replace(record, explanation="It is empty on both sides in every data set.")
+        return replace(record, explanation="It is empty on both sides in every data set." if len(numbers) else "")
     if not tally.has_informative_value:
         why = (
             "one value cannot show agreement up to a constant"

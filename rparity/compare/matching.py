@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +81,8 @@ class Matcher:
 
     def _arranged(self, name: str, r: Cells, python: Cells) -> Match:
         port_order: tuple[int, ...] = ()
-        if len(r.shape) != len(python.shape) and min(len(r.shape), len(python.shape)) == 1:
+        is_row = len(r.shape) == 2 and r.shape[0] == 1 and r.shape == python.shape and r.labels[:1] == (None,)
+        if is_row or (len(r.shape) != len(python.shape) and min(len(r.shape), len(python.shape)) == 1):
             r, python = _as_vector(r), _as_vector(python)
         if (
             r.labels
@@ -95,9 +96,7 @@ class Matcher:
                     may_be_numbers = axis == 0 and not (r.is_keyed or python.is_keyed)
                     positions = self.positions(f"{name}.", tuple(r_labels), tuple(python_labels), may_be_numbers)
                     if None in positions or len(r_labels) != len(python_labels):
-                        return Match(
-                            name, r, python, "labels", self._unlike_labels(name, r_labels, python_labels, positions)
-                        )
+                        return Match(name, r, python, "labels", self._unlike_labels(name, r, python, axis, positions))
                     if axis == 0 and positions != list(range(len(positions))):
                         port_order = tuple(position or 0 for position in positions)
                         r = r._replace(
@@ -165,9 +164,8 @@ class Matcher:
         }
         return match_names(r_names, python_names, renamed, self._pair.coefficient_names, rows)
 
-    def _unlike_labels(
-        self, name: str, r_labels: list[str], python_labels: list[str], positions: list[int | None]
-    ) -> str:
+    def _unlike_labels(self, name: str, r: Cells, python: Cells, axis: int, positions: list[int | None]) -> str:
+        r_labels, python_labels = r.labels[axis] or [], python.labels[axis] or []
         only_r = [label for label, position in zip(r_labels, positions, strict=True) if position is None]
         taken = set(positions)
         only_python = [label for position, label in enumerate(python_labels) if position not in taken]
@@ -181,11 +179,31 @@ class Matcher:
         is_model = None not in match_names(r_labels, python_labels, self._pair.names, coefficients=True)
         advice = "These are the same model terms: use --coefficient-names" if is_model else ""
         if not advice and len(only_r) == len(only_python):
-            pairs = [f"{name}.{r}={python}" for r, python in zip(only_r[:_MOST_MAPPED], only_python, strict=False)]
+            likely = _likely_partners(r, python, axis, only_r[:_MOST_MAPPED], only_python)
+            pairs = [f"{name}.{ours}={theirs}" for ours, theirs in likely]
             advice = (
                 f"If they mean the same, map them: {shlex.join(word for pair in pairs for word in ('--name', pair))}"
             )
         return f"the labels differ: {'; '.join(parts)}. {advice}".removesuffix(". ")
+
+
+def _likely_partners(r: Cells, python: Cells, axis: int, ours: list[str], theirs: list[str]) -> list[tuple[str, str]]:
+    """For each of R's labels, the port's whose values are nearest, or else the next in order."""
+
+    def values(cells: Cells, label: str) -> np.ndarray:
+        return cells.array.take((cells.labels[axis] or []).index(label), axis)
+
+    def distance(label: str, other: str) -> float:
+        if "text" in (r.kind, python.kind):
+            return 0.0
+        with np.errstate(all="ignore"):
+            return float(np.nan_to_num(abs(np.nansum(values(r, label)) - np.nansum(values(python, other)))))
+
+    left, found = theirs[: 10 * _MOST_MAPPED], []
+    for label in ours:
+        found.append((label, nearest := min(left, key=partial(distance, label))))
+        left.remove(nearest)
+    return found
 
 
 def _own_part(path: str, names: tuple[str, ...]) -> str:

@@ -20,9 +20,9 @@ from rparity.values.movement import moved_by
 from rparity.values.wire import decode
 
 # A port's own rounding has been seen to reach 100 times R's movement.
-_MOST_MOVEMENTS = 256
+MOST_MOVEMENTS = 256
 # As a share of the values that a result came from: about 250 units in the last place.
-_TINY = 2.0**-44
+TINY = 2.0**-44
 # For each trial, how far R's result moves.
 Measure = Callable[[Sequence[Trial]], Sequence[bytes | None]]
 
@@ -52,7 +52,7 @@ class Noise:
             # A whole step is that of a count or of round(), and never noise.
             found = wrong & np.isfinite(distance) & (distance % 1 != 0)
             if found.any():
-                found &= distance <= _TINY * self._scale(trial, judgement)
+                found &= distance <= TINY * self._scale(trial, judgement)
             if found.any():
                 # Rounding to decimals follows the mode too, and leaves short numbers a short step apart.
                 is_rounded = _is_short(r.values, 12, 1e-15) & _is_short(python.values, 12, 1e-15)
@@ -75,7 +75,7 @@ class Noise:
                 continue
             before, after, _, _ = judge(own, rule._replace(invariance="order" if rule.invariance == "order" else None))
             distance = np.abs(judgement.r.values - judgement.python.values)
-            found &= distance <= _MOST_MOVEMENTS * np.abs(after.values - before.values)
+            found &= distance <= MOST_MOVEMENTS * np.abs(after.values - before.values)
             judgement.errors[found] = distance[found] / self._scale(trial, judgement)
             judgement.wrong[found] = False
             forgiven += int(found.sum())

@@ -14,6 +14,8 @@ from rparity.compare.trial import Trial
 from rparity.values.cells import Cells
 
 _MOST_KEPT = 50
+# These come first by custom, and not by their size.
+_FIRST_BY_CUSTOM = {"(Intercept)", "min", "Min.", "minimum", "lower", "lwr", "lo", "low"}
 
 
 def order_failure(trial: Trial, match: Match) -> Failure:
@@ -54,9 +56,8 @@ class Ranking:
             return
         if len(self._orders) < _MOST_KEPT:
             self._is_evident |= self._orders.setdefault(frozenset(labels), labels) != labels
-        # A model's terms stand in the order of its formula.
-        is_unlikely = math.factorial(min(count, 20)) >= 6 * values.shape[1] and labels[0] != "(Intercept)"
-        self._is_evident |= is_unlikely and not _are_in_order(labels)
+        is_unlikely = math.factorial(min(count, 20)) >= 6 * values.shape[1]
+        self._is_evident |= is_unlikely and not _are_in_order(labels) and labels[0] not in _FIRST_BY_CUSTOM
         if match.port_order:
             ported = _directions(values[..., np.argsort(match.port_order)])
             # Falling values are hardly ever listed so by chance, least of all where the port has them rising.
@@ -73,9 +74,12 @@ class Ranking:
 
 
 def _directions(values: np.ndarray) -> np.ndarray:
-    """By data set, rising or falling, and column. Ties and missing values may stand in any order."""
+    """By data set, rising or falling, and column, each as it is and by magnitude.
+
+    Ties and missing values may stand in any order.
+    """
     with np.errstate(invalid="ignore"):
-        steps = np.diff(values)
+        steps = np.diff(np.concatenate([values, np.abs(values)], axis=1))
     return np.stack([~(steps < 0).any(axis=-1), ~(steps > 0).any(axis=-1)], axis=1)
 
 

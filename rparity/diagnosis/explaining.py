@@ -20,6 +20,7 @@ _NEARLY = (
     "They agree to five digits or more, as iterative fits often do. If a solver is the reason, have it converge "
     "further on both sides, before you give this quantity an rtol."
 )
+_AS_NEAR = "They agree to five digits or more. A solver may get no nearer: if so, give this quantity an rtol."
 _UNMEASURED = "Some of this may be rounding noise, of which this baseline has no measure. Record it again."
 _RANDOM_ADVICE = (
     "R drew random numbers, and no seed makes NumPy draw the same ones. If this quantity depends on them, "
@@ -57,7 +58,7 @@ class Explainer:
         elif self._may_be_random(tally, cause):
             explanation = f"{explanation} {_RANDOM_ADVICE.format(name=shlex.quote(tally.name))}".strip()
         elif not explanation and tally.max_rel_error < 1e-5 and not failures.are_structural:
-            explanation = _NEARLY
+            explanation = _AS_NEAR if self._study.pair.tighten else _NEARLY
         if tally.unmeasured:
             explanation = f"{explanation} {_UNMEASURED}".strip()
         return replace(record, cause=cause, explanation=explanation, where=where, options=options)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from rparity.diagnosis.examples import Examples
-from rparity.engine.outcomes import measure_movements
+from rparity.engine.measuring import measure_movements
 from rparity.engine.per_study import read
 from rparity.engine.work import Work
 from rparity.errors import RparityError

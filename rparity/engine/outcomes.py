@@ -1,9 +1,9 @@
 """The two runs of a pair: R's and the port's, on a stream of calls."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import cycle, tee
+from itertools import tee
 from typing import Any
 
 from rparity.compare.monte_carlo.standard_errors import CHECKING_REPEATS, returns_standard_errors
@@ -15,11 +15,9 @@ from rparity.pair.study import Study
 from rparity.sides.roster import Roster
 from rparity.sides.side import Side
 from rparity.values.from_python import from_python
-from rparity.values.movement import has_still_zeros, movement_of, nudged
 from rparity.values.wire import decode, encode
 from rparity.worker.protocol import Outcome, Task
 
-_MODES = (1, 2, 3)
 _NOT_RUN = Outcome()
 
 
@@ -40,25 +38,6 @@ def trials_of(roster: Roster, study: Study, calls: list[Call]) -> list[Trial]:
     r = roster.reference(study).run_unaudited([task for call in calls if (task := r_task(call))])
     tasks = [task for call, outcome in zip(calls, r, strict=True) if (task := port_task(call, outcome))]
     return list(map(Trial, calls, r, roster.port(study).run_unaudited(tasks)))
-
-
-def measure_movements(study: Study, roster: Roster, trials: Sequence[Trial]) -> list[bytes | None]:
-    """How far R's result moves under each of the three directed rounding modes. A mode that fails shows none."""
-
-    def results(calls: list[Call]) -> list[list[bytes]]:
-        """Each three calls are one trial's."""
-        tasks = [task._replace(rounding=mode) for call, mode in zip(calls, cycle(_MODES)) if (task := r_task(call))]
-        outcomes = roster.reference(study).run_unaudited(tasks)
-        starts = range(0, len(outcomes), len(_MODES))
-        return [[outcome.result for outcome in outcomes[at : at + len(_MODES)] if outcome.result] for at in starts]
-
-    given = {call.name: (call, r.result) for call, r, _ in trials if r.result}
-    moved = dict(zip(given, results([call for call, _ in given.values() for _ in _MODES]), strict=True))
-    # A zero may be exact by luck, as when the mean of these very numbers needs no rounding.
-    lucky = [call for name, (call, result) in given.items() if has_still_zeros(result, moved[name])]
-    nearby = results([call._replace(arguments=nudged(call.arguments, mode)) for call in lucky for mode in _MODES])
-    beside = dict(zip((call.name for call in lucky), nearby, strict=True))
-    return [r.result and movement_of(r.result, moved[call.name], beside.get(call.name, ())) for call, r, _ in trials]
 
 
 def r_task(call: Call) -> Task | None:

@@ -4,6 +4,7 @@ import json
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,7 +18,8 @@ from rparity.diagnosis.diagnosis import Diagnosis
 from rparity.diagnosis.examples import Examples, find_examples
 from rparity.diagnosis.explaining import Explainer
 from rparity.diagnosis.solvers import with_solver_causes
-from rparity.engine.outcomes import measure_movements, trials_of
+from rparity.engine.measuring import measure_movements
+from rparity.engine.outcomes import port_outcomes, trials_of
 from rparity.engine.work import Work
 from rparity.files import write_bytes
 from rparity.fingerprints import ABSENT, project_files, quick_signature
@@ -29,6 +31,7 @@ from rparity.sides.usage import Usage
 from rparity.worker.protocol import Task
 
 _MOST_CASES = 12
+_CALLS_ACROSS_SHARDS = 500
 Content = TypeVar("Content")
 
 
@@ -39,6 +42,8 @@ def compare(work: Work, roster: Roster) -> Usage:
         from rparity.compare.values_table import ValuesTable
     with ValuesTable(work.values, study.name) if work.values else nullcontext() as table:
         comparison = Comparison(study.pair, table, Diagnosis, measure).take(work.all_trials())
+    if len(work.shards) > 1 and work.usage("python").keeps_state:
+        comparison.after_others += _across_shards(work, roster)
     record = conclude(study, comparison, _provenance(work), Explainer(study, comparison, work.all_calls).explain)
     if study.runs_r:
         record = with_solver_causes(record, study, work.all_calls, partial(trials_of, roster))
@@ -87,6 +92,14 @@ def _adapter(kind: Any) -> TypeAdapter:
     """For a list of one, since a dataclass itself takes no configuration from outside."""
     config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
     return TypeAdapter(list[kind], config=config)
+
+
+def _across_shards(work: Work, roster: Roster) -> list[Trial]:
+    """The first calls once more in a single process, since two that clash may have fallen into different shards."""
+    trials = list(islice(work.all_trials(), _CALLS_ACROSS_SHARDS))
+    side, calls, of_r = roster.port(work.study), [trial.call for trial in trials], [trial.r for trial in trials]
+    again = map(Trial, calls, of_r, port_outcomes(work.study.pair, side, calls, of_r))
+    return [trial for trial in again if trial.python.after_others]
 
 
 def _provenance(work: Work) -> Provenance:

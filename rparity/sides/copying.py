@@ -16,6 +16,7 @@ from rparity.errors import RparityError
 from rparity.sides.project import VERSION_CONTROL, Project, is_shared
 
 MAX_ENTRIES = 200_000
+_MOST_LINKS_BESIDE, _MOST_LINKS_ABOVE = 2000, 200
 # A folder that holds one of these is an installation or a cache, and none of the user's work.
 _NOT_WORK = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".package-lock.json"}
 _SYSTEM = ("/dev", "/proc", "/sys")
@@ -64,8 +65,8 @@ def stamp_of(path: str) -> tuple[int, ...]:
         return ()
 
 
-def select(project: Project, inside: Budget, beside: Budget, above: Budget, reserved: list[str]) -> Selection:
-    """`beside` is for the folder that holds the project, unless many share it, and `above` for the rest.
+def select(project: Project, inside: Budget, beside: Budget, reserved: list[str]) -> Selection:
+    """`beside` is for the folder that holds the project, unless many share it. The rest is only linked.
 
     The `reserved` folders stay empty.
     """
@@ -77,9 +78,9 @@ def select(project: Project, inside: Budget, beside: Budget, above: Budget, rese
     _Spreading(selection, inside, needed, [path for path in reserved if _is_within(path, root)]).spread(root)
     if beside.size and not is_shared(project.root.parent):
         _Spreading(selection, beside, [], reserved).spread(way_down[-1], optional=True)
-    linking = _Spreading(selection, above, [], reserved)
     for folder in reversed(way_down):
-        linking.spread(folder, optional=True)
+        entries = _MOST_LINKS_BESIDE if folder == way_down[-1] else _MOST_LINKS_ABOVE
+        _Spreading(selection, Budget(entries, size=0, file_size=0), [], reserved).spread(folder, optional=True)
     selection.uncopied = list(dict.fromkeys(selection.uncopied))
     return selection
 

@@ -36,6 +36,7 @@ class Roster:
         self._sides: dict[object, Side] = {}
         self._signatures: dict[Side, dict[str, str]] = {}
         self._compared: set[Side] = set()
+        self._variables: dict[str, str] = {}
 
     def __enter__(self) -> Roster:
         return self
@@ -102,9 +103,15 @@ class Roster:
 
     def drop_changed(self) -> None:
         """Before a comparison."""
+        # pytest names the running test in a variable, which must not cost every test a new load.
+        earlier_variables, self._variables = self._variables, {**os.environ, "PYTEST_CURRENT_TEST": ""}
         for key, side in list(self._sides.items()):
             earlier = self._signatures.get(side, {})
-            if not side.can_serve_again or any(quick_signature(file) != found for file, found in earlier.items()):
+            if (
+                self._variables != earlier_variables
+                or not side.can_serve_again
+                or any(quick_signature(file) != found for file, found in earlier.items())
+            ):
                 self._drop(key)
 
     def close(self) -> None:
@@ -130,9 +137,7 @@ class Roster:
         limits = Limits(pair.timeout, pair.memory_gb * 1e9 if pair.memory_gb else psutil.virtual_memory().total / 4)
         files = [Path(program.file)] if program.file else []
         project = project_of(Path(program.folder), files, (study.folder, Path.cwd()), pair.writable)
-        # pytest names the running test in a variable, which must not cost every test a new load.
-        variables = frozenset(item for item in os.environ.items() if item[0] != "PYTEST_CURRENT_TEST")
-        key = (interpreter, program, project, limits, id(in_memory), variables)
+        key = (interpreter, program, project, limits, id(in_memory))
         with self._lock:
             if key not in self._sides:
                 description = Description(interpreter, program, project, limits, in_memory)

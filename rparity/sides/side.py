@@ -1,11 +1,7 @@
 """A side: an interpreter and a program, run on many tasks so that none can affect another.
 
 A fork per task would guarantee that, at many times the cost of a typical task. So tasks share a fork of the loaded
-program, and an audit follows: a sample of the fork's tasks, from the last one backwards, is run again in a fresh one.
-If an outcome changes, each task gets a fork of its own, and the outcome says what it was after others.
-
-R, a simulator and a story also end their fork once a task leaves state. A port does not: a warm cache is then free, and
-harmful state shows. The more state it leaves, the more of its tasks are audited.
+program, and an audit follows.
 """
 
 from __future__ import annotations
@@ -17,8 +13,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from rparity.sides.audit import Audit
 from rparity.sides.interpreter import Interpreter
 from rparity.sides.launcher import Launcher
 from rparity.sides.loaded import Loaded
@@ -30,8 +27,6 @@ from rparity.worker import unix
 from rparity.worker.protocol import BATCH_BYTES, Fault, Outcome, Program, Task, Touched
 
 _BATCH_TASKS = 2500
-_AUDIT_STRIDE = 100
-_LIMITS = ("timeout", "memory", "output")
 _STALLED_SECONDS = 2
 _PICKLED = "The callable cannot run in a fork, so it ran in a new process, where patches to other modules do not hold."
 # Libraries read these to learn of the machine. Depending on them would make every result stale at once.
@@ -60,8 +55,8 @@ class Side:
         self._busy = 0
         self._load_seconds: float | None = None
         self._load_fault: Fault | None = None
-        self._can_fork, self._doubts_forks, self._one_task_each = unix.CAN_FORK, True, False
-        self._is_erratic, self._state_changes = False, 0
+        self._can_fork, self._doubts_forks = unix.CAN_FORK, True
+        self._audit = Audit(self.run_unaudited, description.program.role == "port")
         self._own_files: set[str] = set()
         self._installed_files: set[str] = set()
         self._versions: dict[str, str] = {}
@@ -79,9 +74,7 @@ class Side:
         remaining = iter(tasks)
         batch: list[Task] = []
         while batch := _topped_up(batch, remaining):
-            outcomes = self._run_some(batch[:1] if self._one_task_each else batch)
-            if not self._is_erratic:
-                outcomes = self._audited(batch, outcomes)
+            outcomes = self._audit.checked(batch, self._run_some(batch))
             self.tasks_done += sum(not task.repeat for task in batch[: len(outcomes)])
             yield from outcomes
             batch = batch[len(outcomes) :]
@@ -90,7 +83,7 @@ class Side:
         """For a search whose final answer is run again on its own."""
         outcomes: list[Outcome] = []
         while len(outcomes) < len(tasks):
-            outcomes += self._run_some(tasks[len(outcomes) :][: 1 if self._one_task_each else None])
+            outcomes += self._run_some(tasks[len(outcomes) :])
         return outcomes
 
     @property
@@ -102,7 +95,8 @@ class Side:
     def usage(self) -> Usage:
         about = {} if self.description.function else self._launcher.about(self.description.interpreter)
         with self._changed:
-            return Usage(self.own_files, sorted(self._installed_files), self._versions | about)
+            facts, keeps_state = self._versions | about, self._audit.state_changes > 1
+            return Usage(self.own_files, sorted(self._installed_files), facts, keeps_state=keeps_state)
 
     def close(self) -> None:
         with self._changed:
@@ -112,37 +106,13 @@ class Side:
         if self._harness_fork:
             self._harness_fork.close()
 
-    def _audited(self, batch: list[Task], outcomes: list[Outcome]) -> list[Outcome]:
-        """The outcomes as each task gives them alone."""
-        # Meeting a limit again would prove little and take long.
-        sound = [at for at, outcome in enumerate(outcomes) if not (outcome.fault and outcome.fault.kind in _LIMITS)]
-        stride = 1 if self._state_changes > 1 else min(len(sound) // 2 or 1, _AUDIT_STRIDE)
-        # Backwards, so that none follows a task that it followed before. The first has followed none yet.
-        sample = [at for at in sound[::-stride] if at]
-        if self._state_changes and sound[:1] == [0] and not self._one_task_each:
-            sample += [0] if sample else [0, 0]
-        again = list(zip(sample, self.run_unaudited([batch[at] for at in sample]), strict=True))
-        if not (changed := [at for at, repeated in again if _gist(repeated) != _gist(outcomes[at])]):
-            return outcomes
-        first, second = (self._run_some([batch[changed[0]]])[0] for _ in range(2))
-        if _gist(first) != _gist(second):
-            # It differs even alone, as with an unseeded generator, so no audit can tell anything.
-            self._is_erratic = True
-            return outcomes
-        # A port is run in sequence again for each batch, so that what it says of its state does not depend on shards.
-        self._one_task_each = self.description.program.role != "port"
-        alone = [outcomes[0], *(self._run_some([task])[0] for task in batch[1 : len(outcomes)])]
-        for at, later in (*again, *enumerate(outcomes)):
-            if _gist(later) != _gist(alone[at]):
-                alone[at] = alone[at]._replace(after_others=later.fault.message if later.fault else later.result)
-        return alone
-
     def _run_some(self, tasks: list[Task]) -> list[Outcome]:
         """Outcomes for the first tasks, at least one, from a single fresh worker.
 
         Some libraries crash or hang in a fork. So the first crash is tried again without one, and if that helps,
         the program is never forked again.
         """
+        tasks = tasks[:1] if self._audit.needs_one_task_each else tasks
         doubts = self._can_fork and self._doubts_forks
         outcomes = self._attempt(tasks, self._can_fork, _STALLED_SECONDS if doubts else math.inf)
         if doubts and _has_crashed(outcomes[-1]) and not self._load_fault:
@@ -231,7 +201,7 @@ class Side:
             self._own_files.update(file for file in touched.own_files if not file.startswith(_EVER_CHANGING))
             self._installed_files.update(touched.installed_files)
             self._versions.update(touched.versions)
-            self._state_changes = max(self._state_changes, touched.state_changes)
+            self._audit.state_changes = max(self._audit.state_changes, touched.state_changes)
 
 
 def _pickled(function: Callable) -> bytes:
@@ -254,10 +224,6 @@ def _pickled(function: Callable) -> bytes:
 
 def _has_crashed(outcome: Outcome) -> bool:
     return outcome.fault is not None and outcome.fault.kind == "crash"
-
-
-def _gist(outcome: Outcome) -> tuple[Any, ...]:
-    return outcome.result, outcome.attachment, bool(outcome.fault)
 
 
 def _topped_up(batch: list[Task], remaining: Iterator[Task]) -> list[Task]:

@@ -26,11 +26,11 @@ from rparity.worker.linux import Confinement, Protection, View, best_protection
 from rparity.worker.removal import remove_tree
 
 _NEAR = Budget(entries=2000, size=64 << 20, file_size=16 << 20)
-_ONLY_LINKS = Budget(entries=2000, size=0, file_size=0)
+_NOTHING = Budget(entries=0, size=0, file_size=0)
 _BESIDE = Budget(entries=500, size=16 << 20, file_size=16 << 20, takes_hidden_folders=False)
 # For the project, and for what is beside it. docs/workspaces.md states these.
 _BUDGETS: dict[Protection, tuple[Budget, Budget]] = {
-    "mounts": (replace(_NEAR, takes_hidden_folders=False), _ONLY_LINKS),
+    "mounts": (replace(_NEAR, takes_hidden_folders=False), _NOTHING),
     "landlock": (_NEAR, _BESIDE),
     "none": (Budget(entries=20_000, size=2 << 30, file_size=2 << 30), _BESIDE),
 }
@@ -50,7 +50,7 @@ class Workspace:
         for folder in (*self._views.values(), f"{self._folder}/store"):
             os.mkdir(folder)
         inside, beside = map(replace, _BUDGETS[protection])
-        self._selection = select(project, inside, beside, replace(_ONLY_LINKS), [scratch, *map(str, project.writable)])
+        self._selection = select(project, inside, beside, [scratch, *map(str, project.writable)])
         self._snapshot = Snapshot(self._entries(), f"{self._folder}/store")
         self.compiled = CompiledCode(project.root, self._selection, self._copy)
         self.compiled.bring()

@@ -31,7 +31,7 @@ _STATSMODELS: Parts = {
     "summary.glm:coefficients": _coefficient_table,
     "residuals": "resid",
     "summary.lm:residuals": "wresid",
-    "glm:residuals": "resid_working",
+    "glm:residuals": lambda fit: (fit.model.endog - fit.mu) * fit.model.family.link.deriv(fit.mu),
     "deviance.resid": "resid_deviance",
     "fitted.values": "fittedvalues",
     "linear.predictors": lambda fit: fit.model.family.link(fit.fittedvalues),
@@ -87,6 +87,9 @@ def parts_of(thing: Any) -> dict[str, Any] | None:
         own, table = {name: item for name, item in fields.items() if name[0] != "_"}, _SCIPY
     else:
         return None
+    if table is _SCIPY and hasattr(thing, "correlation"):
+        # SciPy's statistic is the correlation itself, which is R's estimate.
+        own.pop("statistic", None)
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         for name, way in table.items():

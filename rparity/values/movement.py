@@ -3,40 +3,70 @@
 It is kept as one power of two for each double, in the order in which they stand in the result.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from rparity.values.tree import Value
+from rparity.values.layout import entries_of
+from rparity.values.tree import NA_INTEGER, Value
 from rparity.values.wire import decode
 
 _STILL = -(2**15)
+_MOST_COLUMNS = 5
+# No power of two, which would leave every rounding as it was.
+_SCALE = 0.737
 
 
-def movement_of(result: bytes, others: Sequence[bytes], nudged: Sequence[bytes] = ()) -> bytes:
-    """The `nudged` results count only for the values that are exactly 0 and have not moved otherwise."""
-    values, moved = _distances(result, others)
-    moved = np.where((values == 0) & (moved == 0), _distances(result, nudged)[1], moved) if nudged else moved
-    return np.where(moved > 0, np.frexp(moved)[1], _STILL).astype("<i2").tobytes()
+class Doubles:
+    """A result's doubles end to end. `sizes` has for each the largest magnitude in its own array."""
+
+    def __init__(self, result: bytes) -> None:
+        arrays = [leaf.data for leaf in _doubles(decode(result))]
+        self._lengths = list(map(len, arrays))
+        self.values = np.concatenate([np.empty(0), *arrays])
+        self.sizes = np.repeat([np.abs(array[np.isfinite(array)]).max(initial=0) for array in arrays], self._lengths)
+
+    def distance_to(self, result: bytes | None) -> np.ndarray:
+        """0 from a result of another layout, and where a value is not finite."""
+        theirs = [leaf.data for leaf in _doubles(decode(result))] if result else None
+        if theirs is None or list(map(len, theirs)) != self._lengths:
+            return np.zeros(len(self.values))
+        with np.errstate(all="ignore"):
+            distance = np.abs(np.concatenate([np.empty(0), *theirs]) - self.values)
+        return np.where(np.isfinite(distance), distance, 0)
 
 
-def has_still_zeros(result: bytes, others: Sequence[bytes]) -> bool:
-    values, moved = _distances(result, others)
-    return bool(((values == 0) & (moved == 0)).any())
+def packed(movement: np.ndarray) -> bytes:
+    return np.where(movement > 0, np.frexp(movement)[1], _STILL).astype("<i2").tobytes()
 
 
-def _distances(result: bytes, others: Sequence[bytes]) -> tuple[np.ndarray, np.ndarray]:
-    """A result of another layout, or a value that is not finite, shows no movement."""
-    own = [leaf.data for leaf in _doubles(decode(result))]
-    values = np.concatenate([np.empty(0), *own])
-    moved = np.zeros(len(values))
-    for other in others:
-        theirs = [leaf.data for leaf in _doubles(decode(other))]
-        if list(map(len, theirs)) == list(map(len, own)):
-            with np.errstate(all="ignore"):
-                distance = np.abs(np.concatenate([np.empty(0), *theirs]) - values)
-            moved = np.maximum(moved, np.where(np.isfinite(distance), distance, 0))
-    return values, moved
+def with_large_columns_changed(call: bytes, least: float) -> list[tuple[float, bytes]]:
+    """For each column whose magnitudes sum to `least` or more: that sum, and the call with the column scaled.
+
+    The smallest of many such columns are scaled together.
+    """
+    sizes = [np.abs(numbers[np.isfinite(numbers)]).sum() for numbers in (leaf.as_doubles() for leaf in _columns(call))]
+    large = sorted((at for at, size in enumerate(sizes) if size >= least), key=lambda at: -sizes[at])
+    variants = []
+    for group in filter(None, [*([at] for at in large[:_MOST_COLUMNS]), large[_MOST_COLUMNS:]]):
+        columns = _columns(writable := bytearray(call))
+        for data in (columns[at].data for at in group):
+            with np.errstate(invalid="ignore"):
+                is_number = np.isfinite(data) & (data != NA_INTEGER)
+                scaled = data[is_number] * _SCALE
+                data[is_number] = np.where(data[is_number] % 1 == 0, np.ceil(scaled), scaled)
+        variants.append((sizes[group[0]], bytes(writable)))
+    return variants
+
+
+def _columns(call: bytes | bytearray) -> list[Value]:
+    def plain(value: Value) -> Iterator[Value]:
+        if value.kind in ("double", "integer") and {"ts", "mts", "matrix", "array"}.issuperset(value.classes):
+            yield value
+        for item in value.data if value.kind == "list" else ():
+            yield from plain(entries_of(item))
+
+    return list(plain(decode(call)))  # type: ignore[arg-type]
 
 
 def nudged(call: bytes, way: int) -> bytes:

@@ -10,7 +10,6 @@ from rparity.values import long_text
 from rparity.values.tree import (
     NA_INTEGER,
     NA_INTEGER64,
-    NULL,
     SECONDS_PER,
     ZONE,
     UnsupportedValueError,
@@ -98,7 +97,7 @@ def column_of(value: Value) -> Any:
             whole = data.view(np.int64).copy()
             return pd.arrays.IntegerArray(whole, whole == NA_INTEGER64) if (whole == NA_INTEGER64).any() else whole
         if "haven_labelled_spss" in value.classes:
-            return _without_declared_missing(value)
+            return np.where(np.isnan(numbers := value.as_doubles()), np.nan, numbers)
     if kind in ("logical", "integer"):
         converted = data.astype(bool if kind == "logical" else np.int64)
         if not data.size or data.min() != NA_INTEGER:
@@ -110,14 +109,6 @@ def column_of(value: Value) -> Any:
         data = data.copy()
         data.view(np.uint64)[np.isnan(data.view(np.float64)) if kind == "complex" else missing] |= _QUIET
     return data
-
-
-def _without_declared_missing(value: Value) -> np.ndarray:
-    """SPSS declares codes such as 99 to be missing, and R's is.na() honours that."""
-    numbers = value.as_doubles()
-    low, high = value.attributes["na_range"].data if "na_range" in value.attributes else (np.inf, -np.inf)
-    declared = np.isin(numbers, value.attributes.get("na_values", NULL).data) | ((low <= numbers) & (numbers <= high))
-    return np.where(declared | np.isnan(numbers), np.nan, numbers)
 
 
 def _times(value: Value) -> Any:

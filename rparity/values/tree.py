@@ -77,6 +77,11 @@ class Value(NamedTuple):
             # bit64 keeps its integers in the bits of doubles.
             whole = self.data.view(np.int64)
             return np.where(whole == NA_INTEGER64, NA_DOUBLE, whole)
+        if "haven_labelled_spss" in self.classes and self.kind == "double":
+            # SPSS declares codes such as 99 to be missing, and R's is.na() honours that.
+            low, high = self.attributes["na_range"].data if "na_range" in self.attributes else (np.inf, -np.inf)
+            is_declared = np.isin(self.data, self.attributes.get("na_values", NULL).data)
+            return np.where(is_declared | ((low <= self.data) & (self.data <= high)), NA_DOUBLE, self.data)
         return self.data.astype(np.float64, copy=False)
 
 

@@ -36,12 +36,17 @@ def _minimizer(solver: Callable) -> Callable:
 
 
 def _restarted(fit: Callable) -> Callable:
-    """statsmodels' standard errors use the weights of the step before the last, so start again from the solution."""
+    """The deviance settles long before the coefficients do, and the standard errors use the step before the last."""
 
     @functools.wraps(fit)
     def refit(model: Any, start_params: Any = None, **keywords: Any) -> Any:
         keywords |= {"tol": 1e-12, "maxiter": 200}
-        return fit(model, fit(model, start_params, **keywords).params, **keywords)
+        result = fit(model, start_params, **keywords)
+        for _ in range(50):
+            earlier, result = result.params, fit(model, result.params, **keywords)
+            if abs(result.params - earlier).max() <= 1e-13 * max(1, abs(earlier).max()):
+                break
+        return result
 
     return refit
 

@@ -145,7 +145,7 @@ def test_both_sides_moving_together_is_caught_and_recording_shows_what_moved(rec
 
 
 def test_rerunning_r_catches_it_moving_under_the_port(spread):
-    """An environment variable stands in for an upgrade: a change that no fingerprint sees."""
+    """An environment variable stands in for an upgrade."""
     spread.write(
         {
             "ref.R": "run <- function(data) list(x = Sys.getenv('V'))",
@@ -154,6 +154,7 @@ def test_rerunning_r_catches_it_moving_under_the_port(spread):
     )
     spread.run("env V=old rparity check ref.R port.py --data data.csv --record base")
     spread.run("env V=old rparity check ref.R port.py --baseline base --rerun-r")
+    assert "the variable V has changed" in spread.run("env V=new rparity check ref.R port.py --baseline base", status=2)
     assert "r_moved" in spread.run("env V=new rparity check ref.R port.py --baseline base --rerun-r", status=1)
 
 

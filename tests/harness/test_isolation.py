@@ -73,6 +73,15 @@ def test_a_port_whose_answer_depends_on_earlier_calls_differs(project, r_file, l
     assert result.quantity("seen").verdict == "agree"
 
 
+def test_state_shows_between_calls_that_fall_into_different_shards(spread):
+    sizes = [10, 11, 12, 13, 14, 15, 11, 16]
+    spread.write({f"{at}.csv": "x\n" + f"{at}\n" * size for at, size in enumerate(sizes)})
+    port = "kept = {}\ndef run(data):\n    return kept.setdefault(len(data), data.x.mean())"
+    spread.write({"ref.R": "run <- function(data) mean(data$x)", "port.py": port})
+    files = " ".join(f"--data {at}.csv" for at in range(len(sizes)))
+    assert "The port keeps state" in spread.run(f"rparity check ref.R port.py {files} --cores 2", status=1)
+
+
 def test_a_port_may_change_its_input(compare):
     def port(data):
         seen = data.x[1] != 2 or data.columns.name == "a"

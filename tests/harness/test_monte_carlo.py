@@ -144,6 +144,26 @@ def test_draws_are_compared_as_a_distribution(compare, draw, verdict):
     assert compare(body, lambda data, rng: {"z": np.c_[rng.normal(size=500), draw(rng)]}, **options).verdict == verdict
 
 
+def test_heavy_tails_raise_no_alarm_and_a_wrong_dependence_does(compare):
+    compare(
+        "list(z = 1 / rgamma(1000, 2))", lambda data, rng: {"z": 1 / rng.gamma(2, 1, 1000)}, DATA[:3], monte_carlo="z"
+    ).assert_agree()
+
+    def port(sign):
+        return lambda data, rng: {"z": rng.normal(size=(300, 2)) @ [[1, sign * 0.6], [0, 0.8]]}
+
+    body = "list(z = matrix(rnorm(600), 300) %*% rbind(c(1, 0.6), c(0, 0.8)))"
+    assert [compare(body, port(sign), monte_carlo="z").verdict for sign in (1, -1)] == ["agree", "differ"]
+
+
+def test_state_shows_beyond_monte_carlo_error(compare):
+    kept = {}
+    result = compare(
+        WITH_ERROR, lambda data, rng: port()(kept.setdefault(1, data), rng), DATA[:40:10], monte_carlo="m", only=["m"]
+    )
+    assert [quantity.cause for quantity in result.record.failing] == ["state"]
+
+
 def test_estimates_may_have_less_noise_than_rs(compare):
     def port(centres):
         return lambda data, rng: {"m": rng.normal(centres, 0.01, 30)}

@@ -6,7 +6,8 @@ import pytest
 from rparity.compare.comparison import Comparison
 from rparity.compare.conclusion import conclude
 from rparity.compare.trial import Trial
-from rparity.engine.outcomes import measure_movements, r_parameters
+from rparity.engine.measuring import measure_movements
+from rparity.engine.outcomes import r_parameters
 from rparity.inputs.call import Call
 from rparity.pair.study import Overrides, study_of_programs
 from rparity.record import Provenance

@@ -31,6 +31,10 @@ def test_what_is_zero_in_theory_agrees_and_is_counted(compare):
     assert "100 values within R's own rounding noise" in repr(result)
 
 
+def test_noise_of_large_numbers_is_forgiven_where_the_value_comes_from_them(compare):
+    compare(ZEROS, zeros, [table.assign(x=table.x + 1e9) for table in TABLES[:10]], only=["centred"]).assert_agree()
+
+
 def test_a_baseline_keeps_the_measure(r_file, tmp_path):
     reference = r_file(f"run <- function(data) {{ {ZEROS} }}")
     live = rparity.compare(reference, zeros, TABLES[:9], record=tmp_path).assert_agree()
@@ -63,6 +67,7 @@ def test_an_sd_for_a_variance_among_huge_covariances(compare):
         ("pnorm(-9.5)", 0.0),
         # Rounding follows the mode too, and here the data are huge beside its step.
         ("round(data$x)", 3.0),
+        ("round(data$x) / 3", 1.0),
         ("round(data$x * 100) / 100", 2.35),
         ("as.numeric(sprintf('%.4f', data$x))", 2.3412),
     ],

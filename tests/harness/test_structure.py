@@ -31,6 +31,7 @@ SERIES = "ts(data$x, start = c(2020, 1), frequency = 12)"
         ),
         (RANKED, MEANS.sort_values(), MEANS.sort_values(ascending=False)),
         (RANKED, MEANS.to_dict(), MEANS.sort_values(ascending=False).to_dict()),
+        ("c(z = -9, b = 4, k = -1)", pd.Series({"k": -1, "b": 4, "z": -9}), pd.Series({"z": -9, "b": 4, "k": -1})),
         ("c(a = 3, b = 2, c = 1)", pd.Series({"c": 1, "b": 2, "a": 3}), pd.Series({"a": 3, "b": 2, "c": 1})),
         ("c(z = 5, b = 2, c = 2)", pd.Series({"b": 2, "z": 5, "c": 2}), pd.Series({"z": 5, "c": 2, "b": 2})),
     ],
@@ -58,6 +59,12 @@ def test_values_that_are_sorted_only_by_chance_are_no_ranking(compare):
         ("setClass('E', list(se = 'numeric'), contains = 'numeric')(1.5, se = 2)", 1.5, {"value": 1.5, "se": 2}, "se"),
         (SERIES, TABLE.x, TABLE.x.set_axis(MONTHS), "time"),
         (SERIES, TABLE.x.set_axis(MONTHS + 1), TABLE.x.set_axis(MONTHS.to_timestamp(how="end").normalize()), "time"),
+        (
+            "ts(1:800, start = c(2019, 2), frequency = 365)",
+            pd.Series(range(1, 801), pd.date_range("2019-01-01", periods=800)),
+            pd.Series(range(1, 801), pd.date_range("2019-01-02", periods=800)),
+            "time",
+        ),
         ("ts(data$x, start = 1990)", TABLE.x.set_axis(range(1991, 2015)), TABLE.x.set_axis(range(1990, 2014)), "time"),
         (
             "structure(1:2, index = as.Date('2020-01-01') + 0:1, class = 'zoo')",

@@ -61,7 +61,7 @@ class MonteCarloTally(Tally):
             # The port has reproduced R's very stream, as one that imitates R's generator does.
             r = Estimate(match.r.values, python.noise, 1)
         elif len(r_repeats) > CHECKING_REPEATS:
-            self._add_distribution(block, r_repeats, python_repeats)
+            r, python = self._add_distribution(block, r_repeats, python_repeats) or (r, python)
         r_cells, python_cells = (match.r._replace(values=side.values, kind="number") for side in (r, python))
         errors = relative_errors(r.values, python.values)
         wrong = ~(np.isfinite(r.values) & np.isfinite(python.values)) & (errors > 0)
@@ -76,8 +76,13 @@ class MonteCarloTally(Tally):
         if self._table:
             self._table.add(self.name, [block], r.values, python.values, errors, None)
 
-    def _add_distribution(self, block: Block, of_r: Sequence[Match | None], of_port: Sequence[Match | None]) -> None:
-        """A port that returns standard errors is not repeated, so its one run is judged by R's spread."""
+    def _add_distribution(
+        self, block: Block, of_r: Sequence[Match | None], of_port: Sequence[Match | None]
+    ) -> tuple[Estimate, Estimate] | None:
+        """If the values are draws, returns each side's estimates by position, which no single draw can sway.
+
+        A port that returns standard errors is not repeated, so its one run is judged by R's spread.
+        """
         match, (number,), (trial,) = block.match, block.numbers, block.trials
         assert match.r and match.python
         r_runs = np.array([other.r.values for other in of_r if other and other.r])
@@ -90,6 +95,10 @@ class MonteCarloTally(Tally):
                 Cells(side.values * features.units, r.values.shape, labels=(features.names,)) for side in (r, python)
             )
             self._features[number] = (trial.call.name, next(shown), next(shown))
+            if python.noise.any() and of_port:
+                r, python = (Estimate.of_repeats(np.clip(runs, *features.bounds)) for runs in (r_runs, python_runs))
+                return r, python
+        return None
 
     def conclude(self, false_alarm_rate: float) -> Finding | None:
         rate = false_alarm_rate / (2 if self._features else 1)
@@ -134,7 +143,8 @@ class MonteCarloTally(Tally):
             if (
                 not (match and match.r and match.python and first.r)
                 or match.problem
-                or (match.r.shape, match.r.labels) != (first.r.shape, first.r.labels)
+                or match.r.shape != first.r.shape
+                or (side == "R" and match.r.labels != first.r.labels)
             ):
                 raise _UnknownErrorError(side, f"the shape or the labels of {self.name} change with the seed; fix them")
             runs.append((match.r if side == "R" else match.python).values)

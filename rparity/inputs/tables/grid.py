@@ -14,7 +14,7 @@ from rparity.values.tree import Value, data_frame
 
 MAX_COLUMNS = 100_000
 _NOTE = re.compile(r"\s*([*†©#]|(sources?|notes?|data|quelle)\b.*:|n ?= ?\d)", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?(totals?|sum)\W*", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average)\W*", re.IGNORECASE)
 
 
 def table_of_rows(all_rows: list[Row], options: ReadOptions, separator: str) -> Value:
@@ -28,6 +28,8 @@ def table_of_rows(all_rows: list[Row], options: ReadOptions, separator: str) -> 
         refuse_doubtful_header(rows, at)
     if options.empty_rows != "skip":
         body = _with_missing_rows(all_rows, header, body, options, separator)
+    if repeated := next((row for row in body if row.cells == header.cells and len(row.cells) > 1), None):
+        raise RparityError(f"line {repeated.line} repeats the header. Remove it, or end the table with --last-line")
     if not options.last_line:
         _refuse_note(body)
     if not body:
@@ -64,6 +66,8 @@ def _with_missing_rows(
         return sorted([*body, *blank])
     # No program leaves a line above its header, an unnamed last column, or a line without separators.
     is_laid_out = header.line > 1 or not header.cells[-1].strip() or any(not row.cells for row in rows[:-1])
+    # Several at the end, and none between, are the unused rows that a spreadsheet saves.
+    is_laid_out |= len(blank) > 1 and bool(body) and blank[0].line > body[-1].line
     if blank and separator and not is_laid_out:
         raise RparityError(
             f"line {blank[0].line} has nothing but separators. It may be an empty row, or one of missing values. "
@@ -82,6 +86,7 @@ def _refuse_note(body: list[Row]) -> None:
     follows_numbers = all(could_be_number(row.cells[0]) for row in table) and any(row.cells[0].strip() for row in table)
     if (
         follows_numbers
+        or (len(first.cells[0].split()) > 3 and all(row.filled > 1 for row in table))
         or _NOTE.match(first.cells[0])
         or (is_apart and len(table[-1].cells) > 1 and " " in first.cells[0])
     ):
@@ -92,17 +97,21 @@ def _refuse_note(body: list[Row]) -> None:
 
 
 def _could_be_note(row: Row) -> bool:
-    return row.filled == 1 and bool(re.search(r"[^\W\d_]{2}", row.cells[0])) and not could_be_number(row.cells[0])
+    return (
+        (row.filled == 1 or bool(_NOTE.match(row.cells[0])))
+        and bool(re.search(r"[^\W\d_]{2}", row.cells[0]))
+        and not could_be_number(row.cells[0])
+    )
 
 
 def _refuse_total(last: Row, columns: list[Value]) -> None:
     """A spreadsheet's row of sums would pass for an observation."""
     numeric = (column.as_doubles() for column in columns if column.kind in ("double", "integer") and not column.classes)
     if any(map(_TOTAL.fullmatch, last.cells)) and any(
-        len(x) > 2 and np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-3) for x in numeric
+        len(x) > 2 and np.isclose([np.nansum(x[:-1]), x[:-1].mean()], x[-1], rtol=1e-3).any() for x in numeric
     ):
         raise RparityError(
-            f"line {last.line} holds the totals of the lines above. Remove it, or relabel it if it is data"
+            f"line {last.line} holds the totals or means of the lines above. Remove it, or relabel it if it is data"
         )
 
 

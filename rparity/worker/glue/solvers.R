@@ -22,7 +22,12 @@ tighten_solvers <- function() {
   replace_function("glm.fit", "stats", function(x, y, ..., start = NULL, etastart = NULL, control = list()) {
     control <- utils::modifyList(as.list(control), list(epsilon = 1e-12, maxit = max(control$maxit, 100L)))
     fit <- suppressWarnings(original(x, y, ..., start = start, etastart = etastart, control = control))
-    # The standard errors use the weights of the step before the last, so start again from the solution.
+    # The deviance settles long before the coefficients do, and the standard errors use the step before the last.
+    for (restart in 1:50) {
+      earlier <- fit$linear.predictors
+      fit <- suppressWarnings(original(x, y, ..., etastart = earlier, control = control))
+      if (max(abs(fit$linear.predictors - earlier)) <= 1e-13 * max(1, abs(earlier))) break
+    }
     original(x, y, ..., etastart = fit$linear.predictors, control = control)
   })
 }
