@@ -39,13 +39,17 @@ def measure_movements(study: Study, roster: Roster, trials: Sequence[Trial]) -> 
         with_large_columns_changed(call.arguments, movement[are].min() / TINY / MOST_MOVEMENTS) if are.any() else []
         for (call, _), movement, are in zip(given, movements, wide, strict=True)
     ]
+    # Noise takes few values, so one run may repeat it by luck. All four modes do not.
     others = [
-        (own, [(call._replace(arguments=arguments), 0) for _, arguments in variants])
+        (own, [(call._replace(arguments=arguments), mode) for _, arguments in variants for mode in (0, *_MODES)])
         for (call, own), variants in zip(given, changed, strict=True)
     ]
-    for movement, are, variants, found in zip(movements, wide, changed, _distances(side, others), strict=True):
-        for (size, _), distance in zip(variants, found, strict=True):
-            are &= ~((distance > 0) & (movement <= MOST_MOVEMENTS * TINY * size))
+    for movement, are, variants, before, after in zip(
+        movements, wide, changed, moved, _distances(side, others), strict=True
+    ):
+        unchanged = np.array([np.zeros_like(movement), *before])
+        for (size, _), found in zip(variants, np.reshape(after, (len(variants), *unchanged.shape)), strict=True):
+            are &= ~((found != unchanged).any(axis=0) & (movement <= MOST_MOVEMENTS * TINY * size))
         movement[are] = 0
 
     remaining = map(packed, movements)

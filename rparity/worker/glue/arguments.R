@@ -26,10 +26,12 @@ exact <- function(x, depth = 0L) {
   }
   if (inherits(x, "integer64")) kept$rparity_stands_for <- "integer64"
   if (typeof(x) == "S4") {
-    return(stand_in(lapply(Filter(function(slot) !identical(slot, as.name("\001NULL\001")), kept), exact, depth + 1L), "S4"))
+    filled <- Filter(function(slot) !identical(slot, as.name("\001NULL\001")), kept)
+    return(stand_in(lapply(filled, exact, depth + 1L), "S4"))
   }
   if (!is.atomic(x) && !is.list(x)) {
-    fault("error", sprintf("it holds an R %s, which cannot reach Python; call it inside a function of your own", mode(x)))
+    remedy <- "call it inside a function of your own"
+    fault("error", sprintf("it holds an R %s, which cannot reach Python; %s", mode(x), remedy))
   }
   role <- if (isS4(x)) "S4 vector"
   x <- asS4(x, FALSE, complete = FALSE)
@@ -74,7 +76,9 @@ integer64_as_double <- function(x) {
   high <- words[3L, ] + 65536 * words[4L, ] - 2^32 * (words[4L, ] >= 32768L)
   value <- words[1L, ] + 65536 * words[2L, ] + 2^32 * high
   value[value == -2^63] <- NA
-  if (any(abs(value) > 2^53, na.rm = TRUE)) fault("missing_package", "the data have integers beyond 2^53; add --r-package bit64")
+  if (any(abs(value) > 2^53, na.rm = TRUE)) {
+    fault("missing_package", "the data have integers beyond 2^53; add --r-package bit64")
+  }
   value
 }
 

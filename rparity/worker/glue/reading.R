@@ -17,13 +17,14 @@ plain_table <- function(found) {
   if (is.matrix(found)) found <- as.data.frame(found)
   if (!is.data.frame(found)) {
     fault("error", sprintf(
-      "it holds an object of class %s, and no data frame or named list; pass it with --arg NAME=FILE", class(found)[[1L]]
+      "it holds an object of class %s, and no data frame or named list; pass it with --arg NAME=FILE",
+      class(found)[[1L]]
     ))
   }
   rows <- .row_names_info(found, 0L)
   # The port numbers its rows afresh, so R must too.
   if (!is.character(rows)) rows <- .set_row_names(nrow(found))
-  structure(lapply(found, identity), class = "data.frame", row.names = rows)
+  structure(lapply(found, identity), row.names = rows, class = "data.frame")
 }
 
 stored_object <- function(file, name, is_argument) {
@@ -34,7 +35,8 @@ stored_object <- function(file, name, is_argument) {
   if (is.null(name) && length(fitting) == 1L) name <- fitting
   if (is.null(name) || !name %in% fitting) {
     found <- if (length(fitting)) toString(fitting) else "none"
-    fault("error", sprintf("choose one of its %s with --table (it has: %s)", if (is_argument) "objects" else "tables", found))
+    kind <- if (is_argument) "objects" else "tables"
+    fault("error", sprintf("choose one of its %s with --table (it has: %s)", kind, found))
   }
   objects[[name]]
 }

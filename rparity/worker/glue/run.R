@@ -55,7 +55,8 @@ load_program <- function(encoded) {
 load_function <- function() {
   name <- program$function_name
   if (nzchar(program$module)) {
-    head <- call(if (name %in% getNamespaceExports(program$module)) "::" else ":::", as.name(program$module), as.name(name))
+    operator <- if (name %in% getNamespaceExports(program$module)) "::" else ":::"
+    head <- call(operator, as.name(program$module), as.name(name))
     run <- tryCatch(eval(head), error = function(error) NULL)
     if (!is.function(run)) {
       exports <- getNamespaceExports(program$module)

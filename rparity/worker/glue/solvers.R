@@ -17,7 +17,9 @@ tighten_solvers <- function() {
     if (is.null(gr) && is.null(control$ndeps)) control$ndeps <- rep(1e-6, length(par))
   }))
   before("nlminb", quote(control[c("rel.tol", "x.tol", "sing.tol")] <- list(1e-15, 1e-14, 1e-20)))
-  before("nls", quote(control <- utils::modifyList(as.list(control), list(tol = 1e-10, maxiter = 500, warnOnly = TRUE))))
+  before("nls", quote({
+    control <- utils::modifyList(as.list(control), list(tol = 1e-10, maxiter = 500, warnOnly = TRUE))
+  }))
   original <- stats::glm.fit
   replace_function("glm.fit", "stats", function(x, y, ..., start = NULL, etastart = NULL, control = list()) {
     control <- utils::modifyList(as.list(control), list(epsilon = 1e-12, maxit = max(control$maxit, 100L)))
