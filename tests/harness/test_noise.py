@@ -35,6 +35,12 @@ def test_noise_of_large_numbers_is_forgiven_where_the_value_comes_from_them(comp
     compare(ZEROS, zeros, [table.assign(x=table.x + 1e9) for table in TABLES[:10]], only=["centred"]).assert_agree()
 
 
+def test_noise_that_repeats_by_luck_is_still_seen_to_come_from_the_data(compare):
+    rng = np.random.default_rng(0)
+    tables = [pd.DataFrame({"x": rng.poisson(9, n) * 1.0}) for n in rng.integers(5, 100, 1000)]
+    compare("sum(data$x - mean(data$x))", lambda data: (data.x - data.x.mean()).sum(), tables).assert_agree()
+
+
 def test_a_baseline_keeps_the_measure(r_file, tmp_path):
     reference = r_file(f"run <- function(data) {{ {ZEROS} }}")
     live = rparity.compare(reference, zeros, TABLES[:9], record=tmp_path).assert_agree()
