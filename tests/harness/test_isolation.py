@@ -110,8 +110,8 @@ def test_a_warm_cache_costs_no_new_start_for_each_call(project, r_file, key):
     data = [pd.DataFrame({"x": [float(number)]}) for number in range(60)]
     reference, starts = r_file("run <- function(data) 2 * data$x"), project.folder / "starts"
     rparity.compare(reference, project.folder / "code/port.py", data, writable=[starts]).assert_agree()
-    # One start and one audit for each shard.
-    assert len((starts / "log").read_text()) <= 2 * min(available_cores(), 15)
+    # For each shard one start and one audit, and at most one more run, which looks for state across shards.
+    assert len((starts / "log").read_text()) <= 3 * min(available_cores(), 15)
 
 
 def test_state_that_affects_only_a_middle_data_set_is_caught(compare):

@@ -225,7 +225,9 @@ BUGS = {
         "pnorm(-9 - mean(x) / 10)", lambda d: stats.norm.sf(z(d)), lambda d: 1 - stats.norm.cdf(z(d)), "rounding"
     ),
     "variance for sd": Bug("sd(x)", lambda d: d.x.std(), lambda d: d.x.var(), "square"),
-    "a column for a vector": Bug("x", lambda d: d.x, lambda d: d[["x"]].values, "shape"),
+    "a column broadcast against a vector": Bug(
+        "x - y", lambda d: d.x - d.y, lambda d: d[["x"]].values - d.y.values, "shape"
+    ),
     "a leading difference": Bug("diff(x)", lambda d: np.diff(d.x), lambda d: np.diff(d.x, prepend=0), "shape"),
     "a group dropped": Bug(
         "tapply(x, g, mean)", lambda d: d.groupby("g").x.mean(), lambda d: d.groupby("g").x.mean()[1:], "absent"
