@@ -115,9 +115,9 @@ def label(key: Any) -> str:
 
 def array_of(series: Any) -> Any:
     """The NumPy or extension array that holds its values."""
-    values = series.values
-    # For times with a zone, `values` has lost the zone.
-    return values if type(values) is np.ndarray and values.dtype.kind != "M" else series.array
+    # For times with a zone, `values` would lose the zone.
+    values = None if series.dtype.kind == "M" else series.values
+    return values if type(values) is np.ndarray else series.array
 
 
 def _arrays_of(frame: Any) -> list[Any]:

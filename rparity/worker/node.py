@@ -51,7 +51,8 @@ class Node:
             try:
                 self.serve(channel)
             except (EOFError, ConnectionError):
-                remove_tree(scratch)
+                # The others go first, or one could write in the folder while it is removed.
+                unix.end_own_group(then=lambda: remove_tree(scratch))
         except BaseException:
             traceback.print_exc()
         finally:

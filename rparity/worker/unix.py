@@ -123,9 +123,20 @@ def kill(pid: int, whole_group: bool) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def end_own_group() -> NoReturn:
-    os.killpg(os.getpid(), signal.SIGKILL)
-    os._exit(1)
+def end_own_group(then: Callable[[], object] | None = None) -> NoReturn:
+    """`then` runs afterwards, in a copy of this process that has left the group."""
+    group = os.getpid()
+    try:
+        if then and (copy := os.fork()):
+            os.waitpid(copy, 0)
+        elif then:
+            os.setsid()
+            os.killpg(group, signal.SIGKILL)
+            then()
+    finally:
+        if os.getpid() == group:
+            os.killpg(group, signal.SIGKILL)
+        os._exit(1)
 
 
 def exit_status(pid: int) -> int:

@@ -56,7 +56,7 @@ def test_a_stopped_run_leaves_nothing_behind(spread, command, stop):
     assert process.returncode == (130 if stop == signal.SIGINT else -stop)
     assert "Traceback" not in output
     # Snakemake's jobs are killed outright, and then their first workers tidy up.
-    assert not list(scratch.glob("rparity-workers-*"))
+    wait_until(lambda: not list(scratch.glob("rparity-workers-*")), seconds=10)
     assert spread.summary()["verdict"] == "error"
     assert not (spread.folder / "out" / "report.html").exists()
     assert (spread.folder / "out/.rparity/previous/report.html").read_bytes() == earlier
