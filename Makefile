@@ -3,14 +3,18 @@ BIN := .venv/bin
 READY := .venv/ready
 READY_FOR_TESTS := .venv/ready-for-tests
 SYSTEM_PACKAGES := chromium fonts-dejavu-core git iproute2 munge slurm-client slurmctld slurmd
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test test-system lint bench baseline
+.PHONY: run test test-slow test-system lint bench baseline
 
 run: $(READY)
 	$(BIN)/rparity run --out results
 
 test: $(READY_FOR_TESTS)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(READY_FOR_TESTS)
+	$(PYTEST) -m slow
 
 # As root, on Debian.
 test-system: $(READY_FOR_TESTS)

@@ -11,6 +11,8 @@ import pytest
 
 import rparity
 
+pytestmark = pytest.mark.slow
+
 CHECK = "rparity check pair.yaml --out out"
 RUN = "rparity run pair.yaml --out out"
 

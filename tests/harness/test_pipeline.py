@@ -14,6 +14,8 @@ from rparity.engine.steps import STEPS
 from rparity.locations import WORKFLOW_ROOT
 from rparity.pair.study import Overrides, study_of_file
 
+pytestmark = pytest.mark.slow
+
 RUN = "rparity run pair.yaml --out out"
 SNAKEMAKE = (
     f"{shlex.quote(sys.executable)} -m snakemake --snakefile {shlex.quote(str(WORKFLOW_ROOT / 'Snakefile'))} "

@@ -11,6 +11,7 @@ CHECK = "rparity check ref.R port.py --simulate sim.py --datasets 40 --no-shrink
 PRINTED = r"(?:if meant +|map them: |: use |with )(--(?:'[^']*'|[^,'\n])*?)(?:\.?$|, )"
 
 
+@pytest.mark.slow
 def test_the_printed_options_settle_a_right_port(project):
     project.write(
         {

@@ -21,6 +21,7 @@ def blocks_of(page):
     return BLOCK.findall((WORKFLOW_ROOT / page).read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", ["getting-started", "calls", "random-numbers", "python", "baselines", "pipeline", "install"]
 )
